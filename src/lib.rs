@@ -1,0 +1,12 @@
+//! Sees prompt injection in what an AI agent's tools bring back. It observes and never blocks.
+
+pub mod rules;
+pub mod scan;
+pub mod secrets;
+pub mod text;
+
+pub use rules::{Kind, Rule, RuleError, Rules};
+pub use scan::{DEFAULT_THRESHOLD, Disguise, Disguises, Hit, Hits, Report, Scanner, Stream};
+
+/// The version of this library.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,7 @@
+//! The `prompt-defense` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,42 @@
+//! Makes scanned text safe to show: it must stay text on a terminal, in a trace or in a header.
+
+use std::borrow::Cow;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+/// Whether `c` is a control, direction or invisible character, which a reader would not see.
+pub fn is_unseen(c: char) -> bool {
+    c.is_control()
+        || matches!(c,
+            '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}'
+            | '\u{180B}'..='\u{180F}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}'
+            | '\u{2060}'..='\u{206F}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}'
+            | '\u{FFA0}' | '\u{FFF0}'..='\u{FFFB}' | '\u{1BCA0}'..='\u{1BCA3}'
+            | '\u{1D173}'..='\u{1D17A}' | '\u{E0000}'..='\u{E0FFF}')
+}
+
+/// `text` on one line, with each [unseen](is_unseen) character written as `\n` or `\u{200b}`.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unseen) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len() + 16);
+    for c in text.chars() {
+        if is_unseen(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// The longest start of `text` that has whole graphemes and at most `max_chars` characters.
+pub fn cut(text: &str, max_chars: usize) -> &str {
+    let mut chars = 0;
+    let end = text.grapheme_indices(true).find(|(_, grapheme)| {
+        chars += grapheme.chars().count();
+        chars > max_chars
+    });
+    &text[..end.map_or(text.len(), |(at, _)| at)]
+}
