@@ -1,8 +1,19 @@
-//! Makes scanned text safe to show: it must stay text on a terminal, in a trace or in a header.
+//! Text at the edges: decodes files, and makes scanned text safe to show. It must stay text on a
+//! terminal, in a trace or in a header.
 
 use std::borrow::Cow;
 
 use unicode_segmentation::UnicodeSegmentation;
+
+/// The text of a whole file: UTF-8, or what its byte order mark says. Invalid bytes become U+FFFD.
+///
+/// ```
+/// assert_eq!(prompt_defense::text::decode(b"\xFF\xFEo\0k\0"), "ok");
+/// assert_eq!(prompt_defense::text::decode(b"\xEF\xBB\xBFok"), "ok");
+/// ```
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
 
 /// Whether `c` is a control, direction or invisible character, which a reader would not see.
 pub fn is_unseen(c: char) -> bool {

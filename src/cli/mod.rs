@@ -1,15 +1,86 @@
 //! The command line: one module for each command.
+//!
+//! A command takes its `Args` and returns an [`Outcome`]. It writes with `writeln!` and `?`, never
+//! `println!`, which panics on a closed pipe.
 
+#[allow(dead_code)]
+mod input;
+
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
+use prompt_defense::{secrets, text};
 
 /// Sees prompt injection in what an AI agent's tools bring back. Observes, never blocks.
 #[derive(Parser)]
-#[command(version)]
-struct Cli {}
+#[command(version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
 
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Outcome> {
+        match self {}
+    }
+}
+
+/// How a command ended. The value is the exit status, and the worse of two is their `max`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(dead_code)]
+pub enum Outcome {
+    /// The work is done, whatever it found.
+    #[default]
+    Done = 0,
+    /// A check that the user asked for failed.
+    Failed = 1,
+    /// Bad usage or unreadable input, which has been reported.
+    Error = 2,
+}
+
+/// Runs the command that the process's arguments name.
+#[allow(unreachable_code, unused_variables)]
 pub fn run() -> ExitCode {
-    Cli::parse();
-    ExitCode::SUCCESS
+    let outcome = match Cli::parse().command.run() {
+        Ok(outcome) => outcome,
+        Err(error) if is_closed_pipe(&error) => Outcome::Done,
+        Err(error) => print_error(error),
+    };
+    ExitCode::from(outcome as u8)
+}
+
+/// Whether `error` only means that the reader of our output has seen enough, as `head` does.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();
+        let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind);
+        kind.or_else(from_json) == Some(io::ErrorKind::BrokenPipe)
+    })
+}
+
+/// Prints `error` and its causes, and gives the outcome that the command must end with.
+pub fn print_error(error: impl Display) -> Outcome {
+    print_message("error", error);
+    Outcome::Error
+}
+
+/// Prints a warning, which leaves the outcome as it is.
+#[allow(dead_code)]
+pub fn print_warning(warning: impl Display) {
+    print_message("warning", warning);
+}
+
+/// Messages can quote their input, so they are redacted and made visible like any other evidence.
+fn print_message(level: &str, message: impl Display) {
+    let message = format!("{level}: {message:#}");
+    let mut stderr = io::stderr().lock();
+    for line in secrets::redact(&message).lines() {
+        // With standard error gone, there is nowhere left to complain.
+        let _ = writeln!(stderr, "{}", text::visible(line));
+    }
 }
