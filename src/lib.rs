@@ -1,9 +1,11 @@
 //! Sees prompt injection in what an AI agent's tools bring back. It observes and never blocks.
 
+pub mod action;
 pub mod rules;
 pub mod scan;
 pub mod secrets;
 pub mod text;
+pub mod tools;
 
 pub use rules::{Kind, Rule, RuleError, Rules};
 pub use scan::{DEFAULT_THRESHOLD, Disguise, Disguises, Hit, Hits, Report, Scanner, Stream};
