@@ -42,6 +42,30 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// Serialised `json` with each [unseen](is_unseen) character in its strings written as `\u200b`.
+/// It parses to the same value.
+pub fn visible_json(json: &str) -> Cow<'_, str> {
+    // Below a space there is only layout: JSON already escapes those characters in strings.
+    let is_raw = |c: char| c > '~' && is_unseen(c);
+    if !json.contains(is_raw) {
+        return Cow::Borrowed(json);
+    }
+    let mut shown = String::with_capacity(json.len() + 16);
+    for c in json.chars() {
+        if is_raw(c) {
+            let mut units = [0; 2];
+            shown.extend(
+                c.encode_utf16(&mut units)
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
 /// The longest start of `text` that has whole graphemes and at most `max_chars` characters.
 pub fn cut(text: &str, max_chars: usize) -> &str {
     let mut chars = 0;

@@ -18,6 +18,10 @@ pub const LIMIT: usize = 64 << 20;
 /// The path that stands for standard input.
 pub const STDIN: &str = "-";
 
+/// The warning for input that was scanned although it is not UTF-8.
+pub const NOT_UTF8: &str =
+    "not valid UTF-8, so scanned as raw bytes; name its encoding with --encoding";
+
 /// How many bytes of rows are read at once.
 const BATCH: usize = 256 << 10;
 
@@ -187,6 +191,14 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// The number of the first line that is not valid UTF-8.
+    pub fn invalid_line(&self) -> Option<usize> {
+        let valid = simdutf8::compat::from_utf8(&self.bytes)
+            .err()?
+            .valid_up_to();
+        Some(self.first_line + bytecount::count(&self.bytes[..valid], b'\n'))
+    }
+
     /// The lines that are not blank.
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         let ends = memchr::memchr_iter(b'\n', &self.bytes).chain([self.bytes.len()]);
@@ -241,8 +253,7 @@ impl<'b> Row<'b> {
         })
     }
 
-    /// Whether the row is valid UTF-8.
-    pub fn is_utf8(self) -> bool {
+    fn is_utf8(self) -> bool {
         simdutf8::basic::from_utf8(self.bytes).is_ok()
     }
 }

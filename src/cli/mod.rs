@@ -3,8 +3,15 @@
 //! A command takes its `Args` and returns an [`Outcome`]. It writes with `writeln!` and `?`, never
 //! `println!`, which panics on a closed pipe.
 
+mod eval;
+mod evidence;
 #[allow(dead_code)]
 mod input;
+#[allow(dead_code)]
+mod json;
+mod options;
+mod pool;
+mod table;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -22,17 +29,21 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Measure detection and false-alarm rates on labelled JSONL
+    Eval(eval::Args),
+}
 
 impl Command {
     fn run(self) -> anyhow::Result<Outcome> {
-        match self {}
+        match self {
+            Self::Eval(args) => eval::run(args),
+        }
     }
 }
 
 /// How a command ended. The value is the exit status, and the worse of two is their `max`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(dead_code)]
 pub enum Outcome {
     /// The work is done, whatever it found.
     #[default]
@@ -43,8 +54,17 @@ pub enum Outcome {
     Error = 2,
 }
 
+impl Outcome {
+    /// This outcome, unless writing the output failed. A closed pipe must not hide a failed check.
+    pub fn after(self, written: Result<(), impl Into<anyhow::Error>>) -> anyhow::Result<Self> {
+        match written.map_err(Into::into) {
+            Err(error) if !is_closed_pipe(&error) => Err(error.context("cannot write the output")),
+            _ => Ok(self),
+        }
+    }
+}
+
 /// Runs the command that the process's arguments name.
-#[allow(unreachable_code, unused_variables)]
 pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command.run() {
         Ok(outcome) => outcome,
@@ -70,7 +90,6 @@ pub fn print_error(error: impl Display) -> Outcome {
 }
 
 /// Prints a warning, which leaves the outcome as it is.
-#[allow(dead_code)]
 pub fn print_warning(warning: impl Display) {
     print_message("warning", warning);
 }
