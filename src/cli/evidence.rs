@@ -53,12 +53,14 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// The most bytes of the match itself.
-    pub const MATCHED: usize = 1024;
-
     /// How many bytes on each side are searched for a secret that reaches into the excerpt.
-    /// It covers the PEM form of a 4096-bit RSA key.
-    pub const MARGIN: usize = 4096;
+    pub const MARGIN: usize = Hit::CONTEXT + Self::SIDE;
+
+    /// How far past the start of a hit its excerpt reads.
+    pub const REACH: usize = Self::MATCHED + 2 * Self::MARGIN;
+
+    /// The most bytes of the match itself.
+    const MATCHED: usize = 1024;
 
     /// The most bytes on each side.
     const SIDE: usize = 160;
@@ -88,8 +90,11 @@ impl Excerpt {
         let cut = boundary(end.min(start + Self::MATCHED));
         let to = boundary(line_end.min(end + Self::SIDE));
 
-        let part = |range: Range<usize>| match range.is_empty() {
-            true => String::new(),
+        let is_clean = secrets::spans(&whole)
+            .iter()
+            .all(|secret| secret.end <= from || to <= secret.start);
+        let part = |range: Range<usize>| match is_clean {
+            true => whole[range].to_owned(),
             false => secrets::redact_range(&whole, range),
         };
         let dots = |left_out: bool| if left_out { "…" } else { "" };

@@ -191,6 +191,11 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Its length in bytes.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// The number of the first line that is not valid UTF-8.
     pub fn invalid_line(&self) -> Option<usize> {
         let valid = simdutf8::compat::from_utf8(&self.bytes)
@@ -253,7 +258,8 @@ impl<'b> Row<'b> {
         })
     }
 
-    fn is_utf8(self) -> bool {
+    /// Whether the row is valid UTF-8.
+    pub fn is_utf8(self) -> bool {
         simdutf8::basic::from_utf8(self.bytes).is_ok()
     }
 }

@@ -8,6 +8,14 @@ use prompt_defense::text;
 use serde::Serialize;
 use serde::de::{Deserialize, Deserializer, Visitor};
 
+/// The values of `--format`, for a command that has these two.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
 /// Writes `value` on one line, with no line end and with invisible characters escaped.
 pub fn write(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     out.write_all(text::visible_json(&serde_json::to_string(value)?).as_bytes())

@@ -7,10 +7,11 @@ mod eval;
 mod evidence;
 #[allow(dead_code)]
 mod input;
-#[allow(dead_code)]
 mod json;
 mod options;
 mod pool;
+mod rules;
+mod scan;
 mod table;
 
 use std::fmt::Display;
@@ -30,6 +31,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Score files, folders or standard input, and show the evidence in place
+    Scan(scan::Args),
+    /// List or explain rules, or check a rule file against its own examples
+    Rules(rules::Args),
     /// Measure detection and false-alarm rates on labelled JSONL
     Eval(eval::Args),
 }
@@ -37,6 +42,8 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Scan(args) => scan::run(args),
+            Self::Rules(args) => rules::run(args),
             Self::Eval(args) => eval::run(args),
         }
     }
@@ -83,6 +90,11 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     })
 }
 
+/// `count` and `noun`, in the plural where that is due.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Prints `error` and its causes, and gives the outcome that the command must end with.
 pub fn print_error(error: impl Display) -> Outcome {
     print_message("error", error);
@@ -95,10 +107,13 @@ pub fn print_warning(warning: impl Display) {
 }
 
 /// Messages can quote their input, so they are redacted and made visible like any other evidence.
+/// A leading `path: ` is spared, since a file named by its hash looks like a key.
 fn print_message(level: &str, message: impl Display) {
-    let message = format!("{level}: {message:#}");
+    let message = format!("{message:#}");
+    let path = message.split_once(": ").map_or("", |(path, _)| path);
+    let rest = secrets::redact_range(&message, path.len()..message.len());
     let mut stderr = io::stderr().lock();
-    for line in secrets::redact(&message).lines() {
+    for line in format!("{level}: {path}{rest}").lines() {
         // With standard error gone, there is nowhere left to complain.
         let _ = writeln!(stderr, "{}", text::visible(line));
     }

@@ -3,6 +3,9 @@
 #![cfg(feature = "cli")]
 
 mod eval;
+mod rows;
+mod rules;
+mod scan;
 
 use std::fs;
 use std::io::Write;

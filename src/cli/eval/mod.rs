@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::evidence::{Evidence, Excerpt};
 use super::input::{self, Decoding, Row};
-use super::json::Text;
+use super::json::{Format, Text};
 use super::options::ScannerOptions;
 use super::pool::Jobs;
 use super::{Outcome, print_error, print_warning};
@@ -67,13 +67,6 @@ pub struct Args {
 
     #[command(flatten)]
     gates: Gates,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 #[derive(Deserialize)]
