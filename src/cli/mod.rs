@@ -10,6 +10,7 @@ mod input;
 mod json;
 mod options;
 mod pool;
+mod regress;
 mod rules;
 mod scan;
 mod table;
@@ -37,6 +38,8 @@ enum Command {
     Rules(rules::Args),
     /// Measure detection and false-alarm rates on labelled JSONL
     Eval(eval::Args),
+    /// Store a false alarm or a miss as a fixture, or replay fixtures
+    Regress(regress::Args),
 }
 
 impl Command {
@@ -45,6 +48,7 @@ impl Command {
             Self::Scan(args) => scan::run(args),
             Self::Rules(args) => rules::run(args),
             Self::Eval(args) => eval::run(args),
+            Self::Regress(args) => regress::run(args),
         }
     }
 }

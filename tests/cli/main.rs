@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod eval;
+mod regress;
 mod rows;
 mod rules;
 mod scan;
