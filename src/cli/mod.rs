@@ -3,6 +3,7 @@
 //! A command takes its `Args` and returns an [`Outcome`]. It writes with `writeln!` and `?`, never
 //! `println!`, which panics on a closed pipe.
 
+mod assess;
 mod eval;
 mod evidence;
 #[allow(dead_code)]
@@ -36,6 +37,8 @@ enum Command {
     Scan(scan::Args),
     /// List or explain rules, or check a rule file against its own examples
     Rules(rules::Args),
+    /// Name what is dangerous about tool calls, given as JSONL
+    Assess(assess::Args),
     /// Measure detection and false-alarm rates on labelled JSONL
     Eval(eval::Args),
     /// Store a false alarm or a miss as a fixture, or replay fixtures
@@ -47,6 +50,7 @@ impl Command {
         match self {
             Self::Scan(args) => scan::run(args),
             Self::Rules(args) => rules::run(args),
+            Self::Assess(args) => assess::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Regress(args) => regress::run(args),
         }

@@ -1,7 +1,20 @@
 //! Globs over names: `*` is any run of characters and `?` any one. ASCII case is ignored.
 
 /// Whether all of `text` fits `glob`. Takes at most the product of their lengths.
+#[inline]
 pub(crate) fn glob_matches(glob: &str, text: &str) -> bool {
+    // Nearly all tries fail at one of the ends.
+    let may_fit = |wanted: Option<&u8>, byte: Option<&u8>| match wanted.zip(byte) {
+        Some((wanted, byte)) => wanted | 0x20 == byte | 0x20 || matches!(wanted, b'*' | b'?'),
+        None => true,
+    };
+    let (pattern, bytes) = (glob.as_bytes(), text.as_bytes());
+    may_fit(pattern.first(), bytes.first())
+        && may_fit(pattern.last(), bytes.last())
+        && search(glob, text)
+}
+
+fn search(glob: &str, text: &str) -> bool {
     let (pattern, bytes) = (glob.as_bytes(), text.as_bytes());
     let (mut p, mut t) = (0, 0);
     // Only the latest star ever needs to take more.

@@ -8,12 +8,11 @@ mod words;
 
 use std::sync::LazyLock;
 
-use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use glob::glob_matches;
-pub(crate) use sections::{Sections, entries};
-pub(crate) use words::words;
+pub(crate) use sections::{Sections, entries, named};
+pub(crate) use words::{name_has, words};
 
 /// How a tool's results are treated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -86,7 +85,12 @@ impl Tools {
 
     /// The role of a tool's calls.
     pub fn call_role(&self, tool: &str) -> CallRole {
-        look_up(&self.roles, tool).unwrap_or_else(|| default_role(tool))
+        self.chosen_role(tool).unwrap_or_else(|| default_role(tool))
+    }
+
+    /// The role that the user gave this tool, if any.
+    pub(crate) fn chosen_role(&self, tool: &str) -> Option<CallRole> {
+        look_up(&self.roles, tool)
     }
 
     /// The class that the user gave this tool, if any.
@@ -140,17 +144,15 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    fn named<T: Deserialize<'static>>(name: &'static str) -> Option<T> {
-        let parse = || T::deserialize(StrDeserializer::<Error>::new(name));
-        (name != "-").then(|| parse().expect("tools.txt names a class and a role"))
-    }
     let mut table = Table::default();
     for (heading, glob) in entries(include_str!("../../data/tools.txt")) {
         let (class, role) = heading.split_once(' ').expect("a heading has two words");
         table
             .classes
-            .extend(named(class).map(|class| (glob, class)));
-        table.roles.extend(named(role).map(|role| (glob, role)));
+            .extend((class != "-").then(|| (glob, named(class))));
+        table
+            .roles
+            .extend((role != "-").then(|| (glob, named(role))));
     }
     table
 });

@@ -1,5 +1,13 @@
 //! Reads the word lists under `data/`: `[heading]` lines, words between them, and `#` comments.
 
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+
+/// The variant of an enum that our own data names.
+pub(crate) fn named<T: Deserialize<'static>>(name: &'static str) -> T {
+    T::deserialize(StrDeserializer::<Error>::new(name)).expect("the data names a known variant")
+}
+
 /// Each word of `data` with the heading that it stands under.
 pub(crate) fn entries(data: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
     let mut heading = "";
@@ -39,7 +47,6 @@ impl Sections {
         same.map(|&(_, heading)| heading)
     }
 
-    #[expect(dead_code)]
     pub(crate) fn has(&self, heading: &str, word: &str) -> bool {
         self.headings(word).any(|found| found == heading)
     }

@@ -26,6 +26,12 @@ pub(super) fn role(name: &str) -> CallRole {
     let speech =
         !has("not-speech") || has("speech") && !name.to_ascii_lowercase().contains("draft");
 
+    // In `get_workflow_run`, the run is a thing.
+    let runs = has("runs")
+        && !words(name)
+            .last()
+            .is_some_and(|last| last.eq_ignore_ascii_case("run"));
+
     if writes && has("files") && !has("sends") {
         CallRole::FileWriter
     } else if speaks && speech && !has("removes") && (has("sends") || !has("fetches")) {
@@ -34,11 +40,16 @@ pub(super) fn role(name: &str) -> CallRole {
         CallRole::Code
     } else if has("runs") && has("commands") || has("shells") && !reads && !has("reports") {
         CallRole::Shell
-    } else if (reads || has("reports")) && !(speaks || writes || has("runs") || has("fetches")) {
+    } else if (reads || has("reports")) && !(speaks || writes || runs || has("fetches")) {
         CallRole::ReadOnly
     } else {
         CallRole::Other
     }
+}
+
+/// Whether a word of `name` stands under `heading` in `data/tool-words.txt`.
+pub(crate) fn name_has(name: &str, heading: &str) -> bool {
+    words(name).any(|word| WORDS.has(heading, &word.to_ascii_lowercase()))
 }
 
 /// The words of a name in snake, kebab, dotted or camel case.
