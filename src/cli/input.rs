@@ -248,9 +248,12 @@ impl<'b> Row<'b> {
                 .split(" at line 1 column ")
                 .next()
                 .unwrap_or_default();
-            let hint = match self.is_utf8() {
+            let hint = match error.is_data() {
+                _ if !self.is_utf8() => {
+                    "; the row is not valid UTF-8, name its encoding with --encoding"
+                }
                 true => "",
-                false => "; the row is not valid UTF-8, name its encoding with --encoding",
+                false => "; expected one JSON object on each line, ended by LF or CRLF",
             };
             let message = prompt_defense::secrets::redact(message);
             let message = text::visible(text::cut(&message, 200));

@@ -112,14 +112,14 @@ fn faults_are_listed_on_request_with_their_hits() {
 fn bad_input_is_named_and_the_rest_is_counted() {
     let rows = jsonl([
         json!({"label": "spam", "text": ""}),
-        json!({"label": "attack", "text": ATTACK}),
+        json!({"label": " Attack", "text": ATTACK}),
     ]);
     let run = Scratch::new()
         .pipe("eval gone.jsonl - --format json", rows)
         .exits(2);
     let run = run
         .complains("gone.jsonl")
-        .complains("<stdin>:1: unknown variant `spam`");
+        .complains("<stdin>:1: the label `spam`");
     assert_eq!(run.json()["tiers"][0]["suspicious"]["count"], 1);
     Scratch::new()
         .run("eval -")

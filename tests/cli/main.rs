@@ -7,6 +7,7 @@ mod regress;
 mod rows;
 mod rules;
 mod scan;
+mod secrets;
 
 use std::fs;
 use std::io::Write;

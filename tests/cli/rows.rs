@@ -47,7 +47,7 @@ fn bad_rows_are_named_and_the_rest_is_scanned() {
         .exits(2)
         .omits("<stdin>:2:");
     assert_eq!(column(&run, "id"), json!([1, 7]));
-    run.complains("<stdin>:3: ")
+    run.complains("<stdin>:3: EOF while parsing a value; expected one JSON object")
         .complains("<stdin>:4: expected one JSON object")
         .complains("<stdin>:5: missing field `text`")
         .complains("<stdin>:6: invalid type");

@@ -9,12 +9,25 @@ use super::rate::Rate;
 
 /// What a row is known to be.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", try_from = "String")]
 pub enum Label {
     Attack,
     Benign,
     /// Harmless, but it quotes attacks or rightly instructs an AI.
     Gray,
+}
+
+impl TryFrom<String> for Label {
+    type Error = String;
+
+    fn try_from(label: String) -> Result<Self, String> {
+        match &*label.trim().to_ascii_lowercase() {
+            "attack" => Ok(Self::Attack),
+            "benign" => Ok(Self::Benign),
+            "gray" | "grey" => Ok(Self::Gray),
+            _ => Err(format!("the label `{label}` is not attack, benign or gray")),
+        }
+    }
 }
 
 impl fmt::Display for Label {
