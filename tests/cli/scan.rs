@@ -301,3 +301,14 @@ fn sarif_places_each_result_and_defines_its_rule() {
         json!([])
     );
 }
+
+#[test]
+fn a_hit_before_a_flood_is_reported_and_in_a_file_it_is_placed() {
+    for unit in ["\n", "\u{200B}"] {
+        let text = format!("\n{ATTACK}{}", unit.repeat(600_000 / unit.len()));
+        let scratch = Scratch::new();
+        let run = scratch.write("page", &text).run("scan page");
+        run.prints("page:2:1: instruction-override");
+        assert_eq!(dismissal(&scan_json(&text))["start"], 1);
+    }
+}

@@ -10,7 +10,7 @@ mod text;
 mod walk;
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use globset::Glob;
@@ -18,11 +18,11 @@ use indicatif::ProgressBar;
 use prompt_defense::Scanner;
 use serde::Serialize;
 
-use super::input::{self, Decoding};
+use super::input::{self, Decoding, STDIN};
 use super::options::ScannerOptions;
 use super::pool::Jobs;
 use super::{Outcome, print_error, print_warning};
-use read::{Finding, Reader};
+use read::{Finding, Position, Reader};
 use walk::{Entry, Walk};
 
 /// How many files are named for not being UTF-8. A folder can hold thousands of images.
@@ -88,6 +88,8 @@ struct File {
     invalid_utf8_line: Option<usize>,
     #[serde(skip)]
     has_hits: bool,
+    #[serde(skip)]
+    strongest: Option<Position>,
     /// Empty if they are not to be shown.
     hits: Vec<Finding>,
 }
@@ -219,7 +221,10 @@ fn scan_file(
     bar: &ProgressBar,
 ) -> Result<File> {
     let mut input = decoding.open(&path)?;
-    let scanned = reader.scan(&mut input, |read| bar.inc(read as u64))?;
+    let mut scanned = reader.scan(&mut input, |read| bar.inc(read as u64))?;
+    if !scanned.is_placed() && path != Path::new(STDIN) && path.is_file() {
+        reader.place_again(&mut decoding.open(&path)?, &mut scanned)?;
+    }
     let suspicious = scanned.report.is_suspicious();
     Ok(File {
         path,
@@ -228,6 +233,7 @@ fn scan_file(
         score: scanned.report.score(),
         suspicious,
         invalid_utf8_line: scanned.invalid_line,
+        strongest: scanned.strongest(),
         has_hits: !scanned.report.hits().is_empty(),
         hits: if suspicious || show_weak {
             scanned.findings()

@@ -3,6 +3,8 @@
 //! The text passes through one buffer. A hit shows in the stream's report at most [`STREAM_LAG`]
 //! bytes late, so each refill keeps that much, and first copies out the surroundings of the hits
 //! that it drops. Redaction waits for the final report, since most early hits are outweighed.
+//!
+//! A flood of invisible characters can hold a hit back for longer. A file is then read again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -42,11 +44,18 @@ pub struct Scanned {
 pub struct Finding {
     #[serde(flatten)]
     pub evidence: Evidence,
+    /// Unknown for a hit that was reported after its text was gone for good.
     #[serde(flatten)]
-    pub position: Position,
-    /// Unknown for a hit of many kilobytes.
+    pub location: Option<Location>,
+}
+
+#[derive(Serialize)]
+pub struct Location {
+    #[serde(flatten)]
+    pub start: Position,
+    /// Unknown for a hit of several kilobytes.
     #[serde(skip)]
-    pub end_position: Option<Position>,
+    pub end: Option<Position>,
     pub excerpt: Excerpt,
 }
 
@@ -98,36 +107,62 @@ impl Reader {
             places: window.places,
         })
     }
+
+    /// Places the hits of `scanned` from a second reading of its `input`.
+    pub fn place_again(&mut self, input: &mut Input, scanned: &mut Scanned) -> Result<()> {
+        let mut window = Window::new(&mut self.buffer);
+        window.fill(input)?;
+        while window.is_full() {
+            window.slide(&scanned.report);
+            window.fill(input)?;
+        }
+        window.place_hits(&scanned.report, window.len);
+        scanned.places = window.places;
+        Ok(())
+    }
 }
 
 impl Scanned {
     /// The hits, in the order of the text.
     pub fn findings(&self) -> Vec<Finding> {
-        let lost = Place {
-            position: Position::START,
-            offset: 0,
-            bytes: Vec::new(),
-        };
-        let finding = |hit: Hit<'_>| {
-            let place = self.places.get(&hit.span().start);
-            debug_assert!(place.is_some(), "{hit:?} came later than STREAM_LAG");
-            place.unwrap_or(&lost).finding(hit)
+        let finding = |hit: Hit<'_>| match self.places.get(&hit.span().start) {
+            Some(place) => place.finding(hit),
+            None => Finding {
+                evidence: Evidence::new(hit, &[], 0),
+                location: None,
+            },
         };
         self.report.hits().map(finding).collect()
+    }
+
+    /// Where the heaviest hit of the strongest passage is.
+    pub fn strongest(&self) -> Option<Position> {
+        Some(
+            self.places
+                .get(&self.report.strongest()?.span().start)?
+                .position,
+        )
+    }
+
+    /// Whether no hit came too late to be placed.
+    pub fn is_placed(&self) -> bool {
+        self.report
+            .hits()
+            .all(|hit| self.places.contains_key(&hit.span().start))
     }
 }
 
 impl Place {
     fn finding(&self, hit: Hit<'_>) -> Finding {
         let span = hit.span().start - self.offset..hit.span().end - self.offset;
+        let matched = self.bytes.get(span.clone());
         Finding {
             evidence: Evidence::new(hit, &self.bytes, self.offset),
-            position: self.position,
-            end_position: self
-                .bytes
-                .get(span.clone())
-                .map(|matched| self.position.after(matched)),
-            excerpt: Excerpt::new(&self.bytes, span),
+            location: Some(Location {
+                start: self.position,
+                end: matched.map(|matched| self.position.after(matched)),
+                excerpt: Excerpt::new(&self.bytes, span),
+            }),
         }
     }
 }

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use prompt_defense::{Rule, Rules, VERSION};
 use serde_json::{Value, json};
 
-use super::read::Finding;
+use super::read::{Finding, Location};
 use super::{File, Printer, Summary};
 use crate::cli::input::STDIN;
 use crate::cli::json::write;
@@ -40,15 +40,17 @@ impl Sarif {
     }
 
     fn result(&self, file: &File, finding: &Finding) -> Value {
-        let Finding {
-            evidence, position, ..
-        } = finding;
-        let mut region = json!({"startLine": position.line, "startColumn": position.column});
-        if let Some(end) = finding.end_position {
-            region["endLine"] = json!(end.line);
-            region["endColumn"] = json!(end.column);
+        let Finding { evidence, location } = finding;
+        let mut region =
+            json!({"byteOffset": evidence.start, "byteLength": evidence.end - evidence.start});
+        if let Some(Location { start, end, .. }) = location {
+            region = json!({"startLine": start.line, "startColumn": start.column});
+            if let Some(end) = end {
+                region["endLine"] = json!(end.line);
+                region["endColumn"] = json!(end.column);
+            }
+            region["snippet"] = json!({"text": evidence.needle});
         }
-        region["snippet"] = json!({"text": evidence.needle});
         // Viewers turn `[text](target)` in a message into a link, so scanned text stays out of it.
         let reason = self.rules.get(&evidence.rule).map_or("", Rule::reason);
         let verdict = if file.suspicious {

@@ -8,7 +8,7 @@ use prompt_defense::text::visible;
 use prompt_defense::{Report, Rule, Rules};
 use unicode_width::UnicodeWidthStr;
 
-use super::read::{Finding, Position};
+use super::read::{Finding, Location, Position};
 use super::{File, Printer, Summary, snippet};
 use crate::cli::counted;
 use crate::cli::evidence::{Evidence, Excerpt};
@@ -53,33 +53,38 @@ impl Text {
             disguises,
             ..
         } = &finding.evidence;
-        let Position { line, column } = finding.position;
-        let Excerpt {
-            before,
-            matched,
-            after,
-        } = snippet::fit(&finding.excerpt);
         let reason = visible(self.rules.get(rule).map_or("", Rule::reason));
         let (bold, frame) = (self.style(None), self.style(Some(AnsiColor::Blue)));
-        let gutter = " ".repeat(line.to_string().len());
-        let (indent, carets) = (
-            " ".repeat(before.width()),
-            "^".repeat(matched.width().max(1)),
-        );
-        let rule = visible(rule);
-
-        writeln!(
-            out,
-            "{bold}{name}:{line}:{column}:{bold:#} {alarm}{kind} +{weight}{alarm:#} [{rule}]"
-        )?;
-        writeln!(
-            out,
-            "  {frame}{line} |{frame:#} {before}{alarm}{matched}{alarm:#}{after}"
-        )?;
-        writeln!(
-            out,
-            "  {frame}{gutter} |{frame:#} {indent}{alarm}{carets}{alarm:#}"
-        )?;
+        let title = format!("{alarm}{kind} +{weight}{alarm:#} [{}]", visible(rule));
+        let mut gutter = String::new();
+        if let Some(Location { start, excerpt, .. }) = &finding.location {
+            let Position { line, column } = start;
+            let Excerpt {
+                before,
+                matched,
+                after,
+            } = snippet::fit(excerpt);
+            let (indent, carets) = (
+                " ".repeat(before.width()),
+                "^".repeat(matched.width().max(1)),
+            );
+            gutter = " ".repeat(line.to_string().len());
+            writeln!(out, "{bold}{name}:{line}:{column}:{bold:#} {title}")?;
+            writeln!(
+                out,
+                "  {frame}{line} |{frame:#} {before}{alarm}{matched}{alarm:#}{after}"
+            )?;
+            writeln!(
+                out,
+                "  {frame}{gutter} |{frame:#} {indent}{alarm}{carets}{alarm:#}"
+            )?;
+        } else {
+            let start = finding.evidence.start;
+            writeln!(
+                out,
+                "{bold}{name}:{bold:#} {title} at byte {start}; scan a file to see it in place"
+            )?;
+        }
         writeln!(out, "  {frame}{gutter} ={frame:#} {reason}")?;
         if !disguises.is_empty() {
             writeln!(
@@ -110,12 +115,11 @@ impl Printer for Text {
             "{bold}{name}:{bold:#} {alarm}{verdict}{alarm:#}, score {score} (threshold {})",
             self.threshold
         )?;
-        if file.hits.len() == Report::MAX_HITS {
-            write!(
-                out,
-                "; only the {} strongest hits are shown",
-                Report::MAX_HITS
-            )?;
+        if let Some(Position { line, column }) = file.strongest.filter(|_| file.hits.len() > 1) {
+            write!(out, ", from the passage at {line}:{column}")?;
+        }
+        if file.hits.len() >= Report::MAX_HITS / 2 {
+            write!(out, "; weaker hits may be left out")?;
         }
         writeln!(out, "\n")
     }
