@@ -5,19 +5,77 @@ use std::fmt;
 use std::io::{BufReader, Read};
 
 use serde::Deserializer;
-use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, Error, IgnoredAny, MapAccess, Visitor};
+use serde_json::Value;
 use serde_json::value::RawValue;
+
+/// A parsed value takes a hundred times the memory of `0,`, so size alone is no bound.
+const MAX_VALUES: usize = 2_000_000;
 
 /// Parses `json`, reading invalid UTF-8 and lone surrogates as U+FFFD.
 ///
 /// JavaScript writes a lone surrogate whenever it cuts a string inside an emoji, and a page can
 /// hold one on purpose. Neither may make an event unreadable.
 pub fn parse<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    if json.len() > 2 * MAX_VALUES && census(json).values > MAX_VALUES {
+        return Err(Error::custom(format!("more than {MAX_VALUES} values")));
+    }
     serde_json::from_slice(json).or_else(|_| {
         let mut mended = String::from_utf8_lossy(json).into_owned().into_bytes();
         replace_lone_surrogates(&mut mended);
         serde_json::from_slice(&mended)
     })
+}
+
+/// The value in a string that holds JSON, unless parsing would lose some of its text.
+///
+/// A repeated key keeps only its last value, while the model reads them all.
+pub fn embedded(text: &str) -> Option<Value> {
+    fn strings(value: &Value) -> usize {
+        match value {
+            Value::String(_) => 1,
+            Value::Array(items) => items.iter().map(strings).sum(),
+            Value::Object(fields) => fields.values().map(|field| 1 + strings(field)).sum(),
+            _ => 0,
+        }
+    }
+    let json = text
+        .trim_start()
+        .starts_with(['{', '[', '"'])
+        .then_some(text.as_bytes())?;
+    parse(json)
+        .ok()
+        .filter(|value| strings(value) == census(json).strings)
+}
+
+#[derive(Default)]
+struct Census {
+    /// Keys included.
+    strings: usize,
+    values: usize,
+}
+
+fn census(json: &[u8]) -> Census {
+    let (mut census, mut at) = (Census::default(), 0);
+    while let Some(&byte) = json.get(at) {
+        at += 1;
+        census.values += usize::from(matches!(byte, b',' | b'[' | b'{'));
+        if byte == b'"' {
+            census.strings += 1;
+            loop {
+                let next = json
+                    .get(at..)
+                    .and_then(|rest| memchr::memchr2(b'"', b'\\', rest));
+                let Some(next) = next else { return census };
+                at += next + 1;
+                if json[at - 1] == b'"' {
+                    break;
+                }
+                at += 1;
+            }
+        }
+    }
+    census
 }
 
 fn replace_lone_surrogates(json: &mut [u8]) {

@@ -3,5 +3,6 @@
 mod cli;
 
 fn main() -> std::process::ExitCode {
-    cli::run()
+    // A hook must exit 0 whatever its arguments, which the argument parser would not do.
+    cli::hook::intercept().unwrap_or_else(cli::run)
 }

@@ -6,15 +6,20 @@
 mod assess;
 mod eval;
 mod evidence;
+mod home;
+pub mod hook;
 #[allow(dead_code)]
 mod input;
+mod install;
 mod json;
 mod options;
 mod pool;
 mod regress;
 mod rules;
 mod scan;
+mod status;
 mod table;
+mod trace;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -29,6 +34,9 @@ use prompt_defense::{secrets, text};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    #[command(flatten)]
+    home: home::HomeOption,
 }
 
 #[derive(Subcommand)]
@@ -41,6 +49,16 @@ enum Command {
     Assess(assess::Args),
     /// Measure detection and false-alarm rates on labelled JSONL
     Eval(eval::Args),
+    /// Add the guard's hooks to a coding agent's settings
+    Install(install::Args),
+    /// Remove the guard's hooks from a coding agent's settings
+    Uninstall(install::Args),
+    /// Take one event from a coding agent on standard input (always exits 0)
+    Hook,
+    /// Show whether the guard is on duty, and what it has seen
+    Status(status::Args),
+    /// Show what happened, as a timeline for each session
+    Trace(trace::Args),
     /// Store a false alarm or a miss as a fixture, or replay fixtures
     Regress(regress::Args),
 }
@@ -52,6 +70,11 @@ impl Command {
             Self::Rules(args) => rules::run(args),
             Self::Assess(args) => assess::run(args),
             Self::Eval(args) => eval::run(args),
+            Self::Install(args) => install::install(args),
+            Self::Uninstall(args) => install::uninstall(args),
+            Self::Hook => unreachable!("`main` runs the hook before it parses arguments"),
+            Self::Status(args) => status::run(args),
+            Self::Trace(args) => trace::run(args),
             Self::Regress(args) => regress::run(args),
         }
     }

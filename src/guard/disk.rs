@@ -33,6 +33,7 @@ struct Counters {
     #[serde(flatten)]
     counts: Counts,
     prune_next: u8,
+    fault: u64,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -96,6 +97,15 @@ impl Store for Disk {
             log.error(&counters_fault(error));
             log.uncounted = Counts::default();
         }
+    }
+
+    fn is_new_fault(&self, digest: u64) -> bool {
+        let swap = |mut lock: File| {
+            let mut counters: Counters = read(&mut lock)?;
+            let last = mem::replace(&mut counters.fault, digest);
+            overwrite(&mut lock, &counters).map(|()| last)
+        };
+        self.lock().and_then(swap).ok() != Some(digest)
     }
 
     fn report(&self, now_ms: u64, status: &mut Status) {

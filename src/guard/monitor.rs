@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::io::ErrorKind;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::UNIX_EPOCH;
 
 use serde_json::Value;
 
 use super::disk::Disk;
-use super::log::{NOTE_CHARS, excerpt};
+use super::log::{NOTE_CHARS, digest, excerpt};
+use super::sessions::DAY_MS;
 use super::store::{Memory, Store, lock};
 use super::{Content, Event, EventKind, Guard, Outcome, Status, catch};
 use crate::config::Setup;
@@ -35,7 +35,6 @@ pub struct Monitor {
     guard: Guard,
     trace: Trace,
     config_errors: Vec<String>,
-    config_errors_recorded: AtomicBool,
     /// Why the latest write to the trace failed, if it did.
     trace_fault: Mutex<Option<String>>,
 }
@@ -57,7 +56,6 @@ impl Monitor {
             trace: Trace::new(&config.trace_path),
             guard: Guard::assemble(config, rules, setup.assessor(), store),
             config_errors: setup.errors().iter().map(ToString::to_string).collect(),
-            config_errors_recorded: AtomicBool::new(false),
             trace_fault: Mutex::default(),
         }
     }
@@ -69,7 +67,7 @@ impl Monitor {
 
     /// Takes in an event, and appends its records to the trace.
     ///
-    /// The first event also records what is faulty in the config.
+    /// What is faulty in the config is recorded too, once a day.
     pub fn observe(&self, event: &Event) -> Outcome {
         let outcome = self.guard.observe(event, now_ms());
         self.write(event.session_id.as_deref(), event.stage(), outcome)
@@ -134,9 +132,7 @@ impl Monitor {
     }
 
     fn write(&self, session: Option<&str>, stage: &str, mut outcome: Outcome) -> Outcome {
-        if !self.config_errors.is_empty()
-            && !self.config_errors_recorded.swap(true, Ordering::Relaxed)
-        {
+        if self.config_errors_are_due() {
             let errors = self.errors(session, "", &self.config_errors);
             outcome.records.splice(..0, errors.records);
         }
@@ -151,6 +147,14 @@ impl Monitor {
         }
         *lock(&self.trace_fault) = fault;
         outcome
+    }
+
+    /// A hook reads the config for each event, and must not fill the trace with one typo.
+    fn config_errors_are_due(&self) -> bool {
+        let today = || digest(&self.config_errors.concat()) ^ (now_ms() / DAY_MS);
+        !self.config_errors.is_empty()
+            && self.is_enabled()
+            && self.guard.store.is_new_fault(today())
     }
 
     fn errors(&self, session: Option<&str>, stage: &str, notes: &[impl AsRef<str>]) -> Outcome {

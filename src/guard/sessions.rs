@@ -14,7 +14,7 @@ use super::log::Log;
 use crate::trace::Phase;
 
 const IDLE_DAYS: u64 = 30;
-const DAY_MS: u64 = 24 * 60 * 60 * 1000;
+pub(super) const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 
 /// The result that tainted a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -14,6 +14,9 @@ pub(super) trait Store: Send + Sync {
     /// Runs `work` once on the family of the log's session, under a lock, and counts the log.
     fn update(&self, log: &mut Log, work: &mut dyn FnMut(&mut Family));
 
+    /// Notes the digest of a standing fault, and tells whether it differs from the last one.
+    fn is_new_fault(&self, digest: u64) -> bool;
+
     /// Fills in the counters and the tainted sessions.
     fn report(&self, now_ms: u64, status: &mut Status);
 }
@@ -27,6 +30,7 @@ struct State {
     sessions: Table,
     counts: Counts,
     pruned_at_ms: u64,
+    fault: u64,
 }
 
 impl Store for Memory {
@@ -40,6 +44,10 @@ impl Store for Memory {
             state.pruned_at_ms = log.now_ms;
         }
         state.counts += mem::take(&mut log.uncounted);
+    }
+
+    fn is_new_fault(&self, digest: u64) -> bool {
+        mem::replace(&mut lock(&self.0).fault, digest) != digest
     }
 
     fn report(&self, now_ms: u64, status: &mut Status) {

@@ -1,11 +1,11 @@
 //! What one line of the trace holds.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::text::is_unseen;
+use crate::text::visible_json;
 
 /// One step of the guard. It displays as its line in the trace.
 ///
@@ -82,15 +82,7 @@ impl Record {
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let json = serde_json::to_string(self).map_err(|_| fmt::Error)?;
-        // serde_json leaves direction and invisible characters raw.
-        json.chars().try_for_each(|c| {
-            if !is_unseen(c) {
-                return f.write_char(c);
-            }
-            let mut units = [0; 2];
-            let mut units = c.encode_utf16(&mut units).iter();
-            units.try_for_each(|unit| write!(f, "\\u{unit:04x}"))
-        })
+        f.write_str(&visible_json(&json))
     }
 }
 
