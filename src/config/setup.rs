@@ -124,9 +124,8 @@ impl Setup {
     /// An assessor that knows the user's tools and paths, and protects our own files.
     pub fn assessor(&self) -> Assessor {
         let mut assessor = self.config.assessor();
-        let state = self.state_folder();
         let trace = self.config.trace_path.clone();
-        let own = [self.config_path(), trace, state.join("*"), state];
+        let own = [self.config_path(), trace, self.state_folder()];
         for path in own.iter().chain(&self.config.rule_files) {
             assessor.protect(path.to_string_lossy(), Signal::SelfModify);
         }

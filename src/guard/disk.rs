@@ -164,6 +164,11 @@ impl Tables for OpenFiles<'_> {
     fn table(&mut self, id: &str) -> &mut Table {
         self.load(digest(id).to_be_bytes()[0])
     }
+
+    /// Replacing a file can take a millisecond, too much to spend on each call of a tainted session.
+    fn slack_ms(&self) -> u64 {
+        10 * 60 * 1000
+    }
 }
 
 /// A missing file holds the default.

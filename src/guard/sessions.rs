@@ -114,6 +114,11 @@ impl Table {
 pub(super) trait Tables {
     /// The table in which the session `id` belongs.
     fn table(&mut self, id: &str) -> &mut Table;
+
+    /// How old a session's time of last use may be, where changing it has a cost.
+    fn slack_ms(&self) -> u64 {
+        0
+    }
 }
 
 impl Tables for Table {
@@ -245,13 +250,16 @@ impl<'a, 'l> Family<'a, 'l> {
 
     /// Marks a session as seen, or drops it if it was idle. Returns its top agent.
     fn touch(&mut self, id: &str) -> Option<String> {
+        let slack_ms = self.tables.slack_ms();
         let table = &mut self.tables.table(id).0;
         let session = table.get_mut(id)?;
         if session.is_idle(self.log.now_ms) {
             table.remove(id)?.record_drop(id, self.log);
             return None;
         }
-        session.seen_at_ms = self.log.now_ms;
+        if session.seen_at_ms.abs_diff(self.log.now_ms) >= slack_ms {
+            session.seen_at_ms = self.log.now_ms;
+        }
         session.agent.clone()
     }
 

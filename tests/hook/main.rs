@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod faults;
+mod field_reports;
 mod hosts;
 mod install;
 mod processes;

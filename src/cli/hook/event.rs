@@ -12,7 +12,9 @@ use serde_json::{Map, Value, json};
 const HUMAN_SOURCES: [&str; 2] = ["user", "sdk"];
 
 /// What hosts put in the prompts that they write themselves, or relay from another agent.
-const MACHINE_TAGS: [&str; 9] = [
+const MACHINE_TAGS: [&str; 11] = [
+    "<agent-message",
+    "<codex_internal_context",
     "<task-notification",
     "<subagent_notification",
     "<teammate-message",
