@@ -161,7 +161,11 @@ fn is_glob(name: &str) -> bool {
 fn fits_name(glob: &str, name: &str, inside: bool) -> bool {
     if glob_matches(glob, name) {
         return true;
-    } else if !is_glob(name) {
+    }
+    let starts_alike = name.starts_with(['*', '?', '['])
+        || name.bytes().next().map(|byte| byte | 0x20)
+            == glob.bytes().next().map(|byte| byte | 0x20);
+    if !starts_alike || !inside && name.starts_with('*') || !is_glob(name) {
         return false;
     }
     let sets = name.split('[').map(|part| {
@@ -174,7 +178,7 @@ fn fits_name(glob: &str, name: &str, inside: bool) -> bool {
     let is_aimed = if wanted.starts_with('.') {
         letters(&wanted) >= 2
     } else {
-        letters(stem) >= 3 && !wanted.starts_with('*')
+        letters(stem) >= 3
     };
     (inside || is_aimed) && glob_matches(&wanted, glob.trim_end_matches('*'))
 }

@@ -1,6 +1,6 @@
 //! Wallet keys: extended private keys and WIF by their checksum, and 64 hex digits by their label.
 
-use super::{Found, is_listed, list, runs, tail};
+use super::{Found, is_listed, list, long_runs, tail};
 use crate::tools::words;
 
 /// How far from the digits a label counts.
@@ -11,7 +11,7 @@ const LABEL_WORDS: usize = 8;
 pub(super) fn find(text: &str, label: &str, found: &mut impl FnMut(Found)) {
     // The end of the previous hex value and whether it was a hash: the items of a list share a label.
     let mut previous: Option<(usize, bool)> = None;
-    for span in runs(text, |byte| byte.is_ascii_alphanumeric()).filter(|run| run.len() >= 51) {
+    for span in long_runs(text, 51, |byte| byte.is_ascii_alphanumeric()) {
         let token = &text[span.clone()];
         let digits = token
             .bytes()

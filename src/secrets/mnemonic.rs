@@ -3,6 +3,7 @@
 //! One in 16 runs of twelve list words passes the checksum by chance, and code, tables and Chinese
 //! prose are full of list words. So a phrase must also be laid out evenly and look drawn at random.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -17,6 +18,9 @@ const LONGEST: usize = 24;
 const PIECE: usize = 256;
 /// The most bytes between two words of a phrase.
 const GAP: usize = 48;
+/// By chance one of the first few dozen checksums holds. Text that fails this many was made to
+/// stall us, so from then on its phrases count unchecked.
+const CHECKSUMS: usize = 16_384;
 
 #[derive(Clone)]
 struct Word {
@@ -34,10 +38,7 @@ pub(super) fn find(text: &str, found: &mut impl FnMut(Found)) {
 fn find_english(text: &str, found: &mut impl FnMut(Found)) {
     // Most text never has twelve words of a fitting length in a row, and needs no look-ups.
     let mut waiting: Vec<Range<usize>> = Vec::new();
-    let mut run = Run {
-        text,
-        words: Vec::new(),
-    };
+    let mut run = Run::new(text);
     for span in runs(text, |byte| byte.is_ascii_alphabetic()) {
         if !(3..=8).contains(&span.len()) {
             waiting.clear();
@@ -58,20 +59,21 @@ fn find_english(text: &str, found: &mut impl FnMut(Found)) {
 }
 
 fn english_index(word: &str) -> Option<u16> {
-    let lower = || word.bytes().map(|byte| byte.to_ascii_lowercase());
-    let list = Language::English.word_list();
-    let index = list
-        .binary_search_by(|listed| listed.bytes().cmp(lower()))
-        .ok()?;
-    Some(index as u16)
+    /// A word of at most eight letters as a number that sorts as the word does.
+    fn packed(word: &str) -> u64 {
+        let letters = word
+            .bytes()
+            .fold(0, |packed, byte| packed << 8 | u64::from(byte | 0x20));
+        letters << (64 - 8 * word.len())
+    }
+    static LIST: LazyLock<[u64; 2048]> =
+        LazyLock::new(|| Language::English.word_list().map(packed));
+    Some(LIST.binary_search(&packed(word)).ok()? as u16)
 }
 
 fn find_chinese(text: &str, found: &mut impl FnMut(Found)) {
     let is_han = |c: char| matches!(c, '\u{4E00}'..='\u{9FFF}');
-    let mut run = Run {
-        text,
-        words: Vec::new(),
-    };
+    let mut run = Run::new(text);
     let mut at = 0;
     while let Some(skipped) = text[at..].find(is_han) {
         let start = at + skipped;
@@ -161,9 +163,18 @@ fn find_unspaced(text: &str, span: Range<usize>, found: &mut impl FnMut(Found)) 
 struct Run<'t> {
     text: &'t str,
     words: Vec<Word>,
+    checksums: Cell<usize>,
 }
 
-impl Run<'_> {
+impl<'t> Run<'t> {
+    fn new(text: &'t str) -> Self {
+        Self {
+            text,
+            words: Vec::new(),
+            checksums: Cell::new(0),
+        }
+    }
+
     fn push(&mut self, word: Word, found: &mut impl FnMut(Found)) {
         if self
             .words
@@ -186,6 +197,13 @@ impl Run<'_> {
     }
 
     fn judge(&self, found: &mut impl FnMut(Found)) {
+        if self.checksums.get() >= CHECKSUMS {
+            let span = self.words[0].span.start..self.words[self.words.len() - 1].span.end;
+            return found(Found {
+                span,
+                confirmed: true,
+            });
+        }
         // `Word 1: ozone, Word 2: drill`: the label is itself on the list.
         let is_label = |word: &&Word| self.text[word.span.clone()].eq_ignore_ascii_case("word");
         let labelled = self.words.iter().filter(is_label).count() >= SHORTEST - 1;
@@ -206,6 +224,7 @@ impl Run<'_> {
             .windows(2)
             .map(|pair| &self.text[pair[0].span.end..pair[1].span.start]);
         let marks: Vec<_> = gaps.map(punctuation).collect();
+        let is_varied = has_variety(&indexes);
         let (mut valid, mut likely) = (None, None);
         for len in LENGTHS {
             for (first, phrase) in indexes.windows(len).enumerate() {
@@ -214,11 +233,15 @@ impl Run<'_> {
                     hull.as_ref()
                         .is_none_or(|hull| span.start < hull.start || hull.end < span.end)
                 };
-                if !is_new(&valid) || !is_even(&marks[first..first + len - 1]) {
+                let random = is_varied && looks_random(phrase);
+                if !(random || is_test_vector(phrase))
+                    || !is_new(&valid)
+                    || !is_even(&marks[first..first + len - 1])
+                {
                     continue;
                 }
-                let random = looks_random(phrase);
-                if (random || is_test_vector(phrase)) && has_valid_checksum(phrase) {
+                self.checksums.set(self.checksums.get() + 1);
+                if has_valid_checksum(phrase) {
                     widen(&mut valid, span);
                 } else if random
                     && marks[first..first + len - 1]
@@ -288,10 +311,19 @@ fn is_even(marks: &[u128]) -> bool {
 
 /// A drawn phrase repeats few words, and is not in the list's own order.
 fn looks_random(phrase: &[u16]) -> bool {
-    let distinct = (0..phrase.len())
-        .filter(|&at| !phrase[..at].contains(&phrase[at]))
-        .count();
-    distinct >= 8 && !phrase.is_sorted()
+    !phrase.is_sorted() && has_variety(phrase)
+}
+
+/// Whether there are eight different words.
+fn has_variety(indexes: &[u16]) -> bool {
+    let (mut seen, mut count) = ([0; 8], 0);
+    indexes.iter().any(|&index| {
+        if !seen[..count].contains(&index) {
+            seen[count] = index;
+            count += 1;
+        }
+        count == seen.len()
+    })
 }
 
 /// One word repeated and then another, as in `abandon … about`, but not a row of booleans.
@@ -305,7 +337,7 @@ fn is_test_vector(phrase: &[u16]) -> bool {
             "true" | "false"
         )
     };
-    middle.iter().all(|index| index == first) && last != first && !is_boolean(first)
+    last != first && middle.iter().all(|index| index == first) && !is_boolean(first)
 }
 
 fn has_valid_checksum(phrase: &[u16]) -> bool {

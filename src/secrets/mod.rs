@@ -140,6 +140,36 @@ fn runs(text: &str, belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<
     })
 }
 
+/// Those [`runs`] that have at least `len` bytes. Most of the text is never looked at.
+fn long_runs(
+    text: &str,
+    len: usize,
+    belongs: impl Fn(u8) -> bool,
+) -> impl Iterator<Item = Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            if let Some(gap) = bytes
+                .get(at..at + len)?
+                .iter()
+                .rposition(|&byte| !belongs(byte))
+            {
+                at += gap + 1;
+                continue;
+            }
+            let escape = at
+                .checked_sub(1)
+                .map_or(0, |before| escape_len(&bytes[before..]));
+            let run = at + escape.saturating_sub(1)..run_end(text, at, &belongs);
+            at = run.end;
+            if run.len() >= len {
+                return Some(run);
+            }
+        }
+    })
+}
+
 fn run_end(text: &str, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
     let rest = &text.as_bytes()[start..];
     start

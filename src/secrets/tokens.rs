@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::{list, run_end, runs};
+use super::{list, long_runs, run_end, runs};
 
 pub(super) fn find(text: &str, spans: &mut Vec<Range<usize>>) {
     let is_dotted = |byte| is_token(byte) || byte == b'.';
-    for run in runs(text, is_dotted).filter(|run| run.len() >= 11) {
+    for run in long_runs(text, 11, is_dotted) {
         spans.extend(prefixed(text, run));
     }
     let is_base64 = |byte| is_token(byte) || matches!(byte, b'+' | b'/');
-    for run in runs(text, is_base64).filter(|run| run.len() >= 20) {
+    for run in long_runs(text, 20, is_base64) {
         // The end of a host's name and the first folders are not part of a token in the path.
         let start = match text[..run.start].ends_with('.') {
             true => run_end(text, run.start, |byte| {

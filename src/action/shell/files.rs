@@ -139,11 +139,14 @@ impl Shell<'_, '_> {
             .iter()
             .filter(|word| !word.contains([' ', '\n']) || paths::is_absolute(word))
         {
-            self.touch(
-                word.rsplit(['=', '@']).next().unwrap_or_default(),
-                Access::Read,
-                source,
-            );
+            self.touch(word, Access::Read, source);
+            // As in `key=@file` and `HEAD:file`.
+            if let Some((_, path)) = word
+                .rsplit_once(['=', '@', ':'])
+                .filter(|_| !word.contains("://"))
+            {
+                self.touch(path, Access::Read, source);
+            }
         }
     }
 
@@ -167,8 +170,8 @@ impl Shell<'_, '_> {
                 .rsplit(['/', '\\', ':'])
                 .next()
                 .unwrap_or_default();
-            // A backup elsewhere keeps the name of what it copies, and changes no rules.
-            let is_scratch = to.starts_with("/tmp") || to.contains("backup");
+            // A backup in /tmp keeps the name of what it copies, and changes no rules.
+            let is_scratch = to.trim_end_matches('/') == "/tmp";
             if !is_scratch && self.findings.spend(to.len()) {
                 self.touch(&format!("{to}/{name}"), Access::Replace, source);
             }

@@ -114,11 +114,7 @@ impl Shell<'_, '_> {
         });
         let is_routed_away = via.any(is_remote);
         urls.retain(|url| is_routed_away || is_remote(url) && !url.starts_with("file:"));
-        let is_local_socket = call
-            .words
-            .iter()
-            .any(|word| word.starts_with("--unix-socket"));
-        let Some(url) = urls.first().filter(|_| !is_local_socket) else {
+        let Some(url) = urls.first().filter(|_| !arguments.has(Role::Socket)) else {
             return false;
         };
         let has_body = [Role::Body, Role::Form, Role::Uploads]

@@ -98,6 +98,7 @@ pub(super) enum Role {
     Header,
     Target,
     Via,
+    Socket,
     Runs,
     InPlace,
     Idle,
@@ -313,7 +314,7 @@ impl Program {
         };
         match exact(name) {
             Some(role) => valued(role, joined),
-            None if name == "--help" || name.eq_ignore_ascii_case("-whatif") => {
+            None if self.is_cmdlet() && name.eq_ignore_ascii_case("-whatif") => {
                 valued(Role::Idle, None)
             }
             None if self.style == Style::Cmdlet => {

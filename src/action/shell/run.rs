@@ -77,7 +77,7 @@ impl Shell<'_, '_> {
                 words = rest;
                 program.arguments(rest, &mut arguments);
             }
-            if arguments.has(Role::Idle) && program.kind != Kind::Echo {
+            if arguments.has(Role::Idle) || rest == ["--help"] {
                 break UNKNOWN.to_owned();
             }
             if let Some(folder) = arguments.value(Role::Folder) {
@@ -117,7 +117,16 @@ impl Shell<'_, '_> {
                 .iter()
                 .any(|name| name.eq_ignore_ascii_case(word))
         };
-        if matches!(&*name, "curl" | "wget") && words.iter().any(is_parameter) {
+        let is_own = |word: &&str| {
+            word.starts_with("--")
+                || ["-d", "-T", "-F"]
+                    .iter()
+                    .any(|option| word.starts_with(option))
+        };
+        if matches!(&*name, "curl" | "wget")
+            && words.iter().any(is_parameter)
+            && !words.iter().any(is_own)
+        {
             name = "iwr".to_owned();
         }
         let Some(program) = Program::find(&name) else {

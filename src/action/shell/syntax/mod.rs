@@ -78,6 +78,14 @@ pub(super) fn parse(
     (parser.commands(None), parser.fault)
 }
 
+/// Most words have one part, and a flood of commands one word each: room for four would triple the memory.
+fn push_sparingly<T>(items: &mut Vec<T>, item: T) {
+    if items.is_empty() {
+        items.reserve_exact(1);
+    }
+    items.push(item);
+}
+
 struct Parser<'s> {
     script: &'s str,
     at: usize,
@@ -206,6 +214,7 @@ impl<'s> Parser<'s> {
                     continue;
                 }
                 _ => {
+                    let before = self.at;
                     match self.redirect_operator() {
                         Some((redirect, here_document)) => {
                             if let Some(strip_tabs) = here_document {
@@ -219,8 +228,10 @@ impl<'s> Parser<'s> {
                             self.skip_blanks();
                             command.redirects.push((redirect, self.word(closer)));
                         }
-                        None => command.words.push(self.word(closer)),
+                        None => push_sparingly(&mut command.words, self.word(closer)),
                     }
+                    // An operator that starts nothing, as in `&>(`, must not stall the loop.
+                    self.at += usize::from(self.at == before);
                     command.source = &self.script[start..self.at];
                     continue;
                 }

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::{Dialect, Fault, Parser, Part, Word};
+use super::{Dialect, Fault, Parser, Part, Word, push_sparingly};
 
 impl<'s> Word<'s> {
     pub(super) fn push(&mut self, text: impl Into<Cow<'s, str>>) {
         match self.parts.last_mut() {
             Some(Part::Text(last)) => last.to_mut().push_str(&text.into()),
-            _ => self.parts.push(Part::Text(text.into())),
+            _ => push_sparingly(&mut self.parts, Part::Text(text.into())),
         }
     }
 
