@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use prompt_defense::action::{Assessor, Signal};
-use prompt_defense::config::{Setup, find_home};
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::home::HomeOption;
 use super::input::{self, Decoding, Row};
 use super::{Outcome, json, print_error};
 
@@ -27,9 +28,8 @@ pub struct Args {
     #[arg(long)]
     exit_code: bool,
 
-    /// The folder whose prompt-defense.toml names your own tools and paths
-    #[arg(long, value_name = "DIR")]
-    home: Option<PathBuf>,
+    #[command(flatten)]
+    home: HomeOption,
 
     #[command(flatten)]
     decoding: Decoding,
@@ -55,7 +55,7 @@ struct Answer<'a> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let setup = Setup::load(find_home(args.home.as_deref())?);
+    let setup = args.home.setup()?;
     let mut outcome = setup
         .errors()
         .iter()
