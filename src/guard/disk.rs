@@ -1,13 +1,15 @@
-//! A store that processes share: a folder with `counters.json` and up to 256 session files.
+//! A store that processes share: a folder with `counters.json` and up to 1,024 session files.
 //!
 //! A session's hash picks its file, so ids never become file names, and an event reads one small
 //! file however many sessions there are. Each event also prunes one more file, in turn, so nothing
-//! walks the folder. `counters.json` is the lock, and is overwritten by one small write; session
-//! files are replaced by renaming. Either way a killed process leaves the old state or the new.
+//! walks the folder. `counters.json` is the lock for all of them.
+//!
+//! A killed process leaves each file old or new, since a write within one page is never cut short.
+//! Only a larger file is replaced by renaming, which on ext4 costs more than the rest of a hook.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::mem;
 use std::path::{Path, PathBuf};
 
@@ -21,7 +23,9 @@ use super::{Counts, Status};
 use crate::private_file;
 
 const COUNTERS: &str = "counters.json";
-const SESSIONS_PER_FILE: usize = 256;
+const SESSION_FILES: u16 = 1024;
+const SESSIONS_PER_FILE: usize = 64;
+const PAGE_BYTES: usize = 4096;
 
 pub(super) struct Disk {
     folder: PathBuf,
@@ -32,8 +36,14 @@ pub(super) struct Disk {
 struct Counters {
     #[serde(flatten)]
     counts: Counts,
-    prune_next: u8,
+    prune_next: u16,
     fault: u64,
+}
+
+impl Counters {
+    fn save(&self, file: &mut File) -> io::Result<()> {
+        overwrite(file, serde_json::to_vec(self)?)
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -54,15 +64,20 @@ impl Disk {
         Ok(file)
     }
 
-    fn session_file(&self, number: u8) -> PathBuf {
-        self.folder.join(format!("sessions-{number:02x}.json"))
+    fn session_file(&self, number: u16) -> PathBuf {
+        self.folder.join(format!("sessions-{number:03x}.json"))
     }
 
-    fn save(&self, number: u8, sessions: &SessionFile) -> io::Result<()> {
+    fn save(&self, number: u16, sessions: &SessionFile) -> io::Result<()> {
+        let (path, json) = (self.session_file(number), serde_json::to_vec(sessions)?);
+        let mut file = private_file::open(&path, File::options().write(true))?;
+        if json.len().max(file.seek(SeekFrom::End(0))? as usize) <= PAGE_BYTES {
+            return overwrite(&mut file, json);
+        }
+        drop(file);
         let draft = self.folder.join("sessions.tmp");
-        private_file::open(&draft, File::options().write(true).truncate(true))?
-            .write_all(&serde_json::to_vec(sessions)?)?;
-        fs::rename(draft, self.session_file(number))
+        private_file::open(&draft, File::options().write(true).truncate(true))?.write_all(&json)?;
+        fs::rename(draft, path)
     }
 }
 
@@ -89,11 +104,12 @@ impl Store for Disk {
             Counters::default()
         });
         work(&mut Family::visit(&mut files, log));
-        files.load(counters.prune_next);
-        counters.prune_next = counters.prune_next.wrapping_add(1);
+        let due = counters.prune_next % SESSION_FILES;
+        files.load(due);
+        counters.prune_next = due + 1;
         files.save(log);
         counters.counts += mem::take(&mut log.uncounted);
-        if let Err(error) = overwrite(&mut lock, &counters) {
+        if let Err(error) = counters.save(&mut lock) {
             log.error(&counters_fault(error));
             log.uncounted = Counts::default();
         }
@@ -103,19 +119,20 @@ impl Store for Disk {
         let swap = |mut lock: File| {
             let mut counters: Counters = read(&mut lock)?;
             let last = mem::replace(&mut counters.fault, digest);
-            overwrite(&mut lock, &counters).map(|()| last)
+            counters.save(&mut lock).map(|()| last)
         };
         self.lock().and_then(swap).ok() != Some(digest)
     }
 
     fn report(&self, now_ms: u64, status: &mut Status) {
         let path = self.folder.join(COUNTERS);
-        match read_path::<Counters>(&path, File::lock_shared) {
+        let _lock = File::open(&path).inspect(|file| _ = file.lock_shared());
+        match read_path::<Counters>(&path) {
             Ok(counters) => status.counts = counters.counts,
             Err(error) => return status.problems.push(fault(&path, &error)),
         }
-        for path in (0..=u8::MAX).map(|number| self.session_file(number)) {
-            match read_path::<SessionFile>(&path, |_| Ok(())) {
+        for path in (0..SESSION_FILES).map(|number| self.session_file(number)) {
+            match read_path::<SessionFile>(&path) {
                 Ok(file) => status
                     .tainted_sessions
                     .extend(file.sessions.tainted(now_ms)),
@@ -128,15 +145,15 @@ impl Store for Disk {
 /// The session files that an event has read: each as it was, if readable, and as it is now.
 struct OpenFiles<'d> {
     disk: &'d Disk,
-    open: BTreeMap<u8, (Option<SessionFile>, SessionFile)>,
+    open: BTreeMap<u16, (Option<SessionFile>, SessionFile)>,
     faults: Vec<String>,
 }
 
 impl OpenFiles<'_> {
-    fn load(&mut self, number: u8) -> &mut Table {
+    fn load(&mut self, number: u16) -> &mut Table {
         let (_, file) = self.open.entry(number).or_insert_with(|| {
             let path = self.disk.session_file(number);
-            let saved = read_path::<SessionFile>(&path, |_| Ok(()))
+            let saved = read_path::<SessionFile>(&path)
                 .map_err(|error| self.faults.push(fault(&path, &error)))
                 .ok();
             (saved.clone(), saved.unwrap_or_default())
@@ -162,24 +179,21 @@ impl OpenFiles<'_> {
 
 impl Tables for OpenFiles<'_> {
     fn table(&mut self, id: &str) -> &mut Table {
-        self.load(digest(id).to_be_bytes()[0])
+        self.load(digest(id) as u16 % SESSION_FILES)
     }
 
-    /// Replacing a file can take a millisecond, too much to spend on each call of a tainted session.
+    /// Most events of a stored session then write no session file.
     fn slack_ms(&self) -> u64 {
         10 * 60 * 1000
     }
 }
 
 /// A missing file holds the default.
-fn read_path<T: DeserializeOwned + Default>(
-    path: &Path,
-    lock: fn(&File) -> io::Result<()>,
-) -> io::Result<T> {
+fn read_path<T: DeserializeOwned + Default>(path: &Path) -> io::Result<T> {
     match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
         Err(error) => Err(error),
-        Ok(mut file) => lock(&file).and_then(|()| read(&mut file)),
+        Ok(mut file) => read(&mut file),
     }
 }
 
@@ -193,9 +207,8 @@ fn read<T: DeserializeOwned + Default>(file: &mut File) -> io::Result<T> {
 }
 
 /// Pads with spaces to the old length, so that no second call has to cut the file.
-fn overwrite(file: &mut File, counters: &Counters) -> io::Result<()> {
-    let mut json = serde_json::to_vec(counters)?;
-    json.resize(json.len().max(file.stream_position()? as usize), b' ');
+fn overwrite(file: &mut File, mut json: Vec<u8>) -> io::Result<()> {
+    json.resize(json.len().max(file.seek(SeekFrom::End(0))? as usize), b' ');
     file.rewind()?;
     file.write_all(&json)
 }

@@ -119,8 +119,8 @@ fn stored_state_expires_and_damaged_state_is_replaced() {
     fs::create_dir(&state).unwrap();
     let old = json!({"seenAtMs": 1, "taint": {"tool": "t", "score": 9, "atMs": 1}, "later": 1});
     let sessions = json!({"sessions": {"old": old}}).to_string();
-    fs::write(state.join("sessions-00.json"), sessions).unwrap();
-    fs::write(state.join("sessions-01.json"), "{\"sess").unwrap();
+    fs::write(state.join("sessions-000.json"), sessions).unwrap();
+    fs::write(state.join("sessions-001.json"), "{\"sess").unwrap();
     fs::write(state.join("counters.json"), "?".repeat(500)).unwrap();
 
     let monitor = Monitor::shared(&setup);
@@ -128,4 +128,26 @@ fn stored_state_expires_and_damaged_state_is_replaced() {
     assert_eq!(next(), ["taint-expired old", "error s"]);
     assert_eq!(next(), ["error s"]);
     assert!(next().is_empty() && monitor.status().problems.is_empty());
+}
+
+#[test]
+fn a_full_state_file_drops_its_oldest_sessions_with_a_record() {
+    let (home, setup) = setup(json!({}));
+    let state = home.path().join("prompt-defense-state");
+    fs::create_dir(&state).unwrap();
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
+    let taint = json!({"tool": "t", "score": 9, "atMs": now});
+    let session = |age: u64| {
+        (
+            age.to_string(),
+            json!({"seenAtMs": now - age, "taint": taint}),
+        )
+    };
+    let sessions = json!({"sessions": Value::Object((0..65).map(session).collect())});
+    fs::write(state.join("sessions-000.json"), sessions.to_string()).unwrap();
+
+    let monitor = Monitor::shared(&setup);
+    let dropped = steps(&monitor.observe(&Event::human_message("s")));
+    assert_eq!(dropped[0], "taint-expired 64");
+    assert_eq!(dropped.len() + monitor.status().tainted_sessions.len(), 65);
 }
