@@ -17,13 +17,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Whether `c` is a control, direction or invisible character, which a reader would not see.
 pub fn is_unseen(c: char) -> bool {
-    c.is_control()
-        || matches!(c,
-            '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}'
-            | '\u{180B}'..='\u{180F}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}'
-            | '\u{2060}'..='\u{206F}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}'
-            | '\u{FFA0}' | '\u{FFF0}'..='\u{FFFB}' | '\u{1BCA0}'..='\u{1BCA3}'
-            | '\u{1D173}'..='\u{1D17A}' | '\u{E0000}'..='\u{E0FFF}')
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') || crate::alphabet::fold::is_invisible(c)
 }
 
 /// `text` on one line, with each [unseen](is_unseen) character written as `\n` or `\u{200b}`.

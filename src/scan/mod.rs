@@ -1,49 +1,74 @@
-//! Scores text for prompt injection.
+//! Scores text for prompt injection. `docs/architecture.md` describes the stages.
 
+mod circumstance;
+mod decode;
 mod disguise;
+mod evidence;
+mod gate;
+mod layer;
+mod read;
 mod report;
+mod simd;
+mod stream;
+mod sweep;
+mod uncover;
+mod window;
 
-use std::borrow::BorrowMut;
-use std::io;
+use std::fmt;
 
 pub use disguise::{Disguise, Disguises};
 pub use report::{Hit, Hits, Report};
+pub use simd::Simd;
+pub use stream::{STREAM_LAG, Stream};
 
-use crate::rules::{PHRASES, Rules};
-use report::Found;
+use crate::rules::{Rule, Rules};
+use layer::{Layer, Tools};
 
 /// The score at which text is suspicious, unless a scanner is given another.
 pub const DEFAULT_THRESHOLD: u32 = 6;
 
-/// The vector instructions that a scanner uses. Every choice gives the same reports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Simd {
-    /// Any processor.
-    Portable,
-    /// x86-64 with AVX2.
-    Avx2,
-    /// x86-64 with AVX-512.
-    Avx512,
-}
+/// The length of a passage: hits add up if they start within this many bytes of uncovered text.
+pub const PASSAGE_BYTES: usize = evidence::PASSAGE;
 
-impl Simd {
-    /// The choices that this processor has, the fastest last.
-    pub fn available() -> impl Iterator<Item = Self> {
-        [Self::Portable].into_iter()
-    }
-}
+/// How many encodings deep text is decoded.
+const DECODED_LAYERS: usize = 2;
 
 /// Scores text. It owns fixed scratch memory, so keep one for each thread and reuse it.
-#[derive(Clone, Debug)]
+///
+/// Making a scanner allocates. Scanning never does, unless a user's rule has a regex.
 pub struct Scanner {
-    rules: Rules,
+    engine: Engine,
     threshold: u32,
-    seen: Vec<u8>,
+    /// Input that a stream has been given but cannot scan yet.
+    pending: Vec<u8>,
 }
 
-impl Default for Scanner {
-    fn default() -> Self {
-        Self::new()
+struct Engine {
+    tools: Tools,
+    input: Box<Layer>,
+    decoded: Vec<Layer>,
+}
+
+impl Engine {
+    fn new(rules: Rules, level: fearless_simd::Level) -> Self {
+        circumstance::prepare();
+        Self {
+            input: Box::new(Layer::new(&rules)),
+            decoded: (0..DECODED_LAYERS).map(|_| Layer::new(&rules)).collect(),
+            tools: Tools {
+                reader: read::Reader::new(&rules),
+                sweep: sweep::Sweep::new(),
+                rules,
+                level,
+                exhaustive: false,
+                watched: None,
+            },
+        }
+    }
+
+    fn feed(&mut self, input: &[u8], is_last: bool) -> usize {
+        self.input
+            .feed(&mut self.decoded, &mut self.tools, input, is_last)
     }
 }
 
@@ -52,56 +77,55 @@ impl Scanner {
     pub fn new() -> Self {
         Self::with_rules(Rules::builtin())
     }
+
     /// A scanner with these rules.
     pub fn with_rules(rules: Rules) -> Self {
+        let engine = Engine::new(rules, fearless_simd::Level::new());
         Self {
-            rules,
+            engine,
             threshold: DEFAULT_THRESHOLD,
-            seen: Vec::new(),
+            pending: Vec::with_capacity(stream::PENDING),
         }
     }
+
     /// Sets the score at which text is suspicious.
     pub fn with_threshold(self, threshold: u32) -> Self {
         Self { threshold, ..self }
     }
-    /// Uses these vector instructions; `None` if the processor lacks them.
-    pub fn with_simd(self, simd: Simd) -> Option<Self> {
-        (simd == Simd::Portable).then_some(self)
-    }
-    /// The rules in use.
-    pub fn rules(&self) -> &Rules {
-        &self.rules
-    }
-    /// Swaps the rules and keeps the scratch memory.
-    pub fn set_rules(&mut self, rules: Rules) {
-        self.rules = rules;
+
+    /// Uses these vector instructions and not the fastest; `None` if the processor lacks them.
+    pub fn with_simd(mut self, simd: Simd) -> Option<Self> {
+        self.engine.tools.level = simd.level()?;
+        Some(self)
     }
 
-    /// Scans any bytes.
-    pub fn scan(&mut self, input: impl AsRef<[u8]>) -> Report {
-        let input = input.as_ref().to_ascii_lowercase();
-        let mut report = Report {
-            rules: self.rules.clone(),
-            threshold: self.threshold,
-            score: 0,
-            found: Default::default(),
-            len: 0,
-        };
-        for (rule, (_, _, weight, phrase)) in PHRASES.into_iter().enumerate() {
-            if let Some(start) = memchr::memmem::find(&input, phrase.as_bytes())
-                .filter(|_| !self.rules.off.contains(&rule))
-            {
-                report.found[report.len] = Found {
-                    start,
-                    end: start + phrase.len(),
-                    rule: rule as u16,
-                    weight: weight as u8,
-                    disguises: Disguises::NONE,
-                };
-                report.len += 1;
-                report.score += weight;
-            }
+    /// The rules in use.
+    pub fn rules(&self) -> &Rules {
+        &self.engine.tools.rules
+    }
+
+    /// Swaps the rules. The scratch memory is kept if they differ only in which are switched off.
+    pub fn set_rules(&mut self, rules: Rules) {
+        if std::ptr::eq(rules.tables(), self.rules().tables()) {
+            self.engine.tools.rules = rules;
+        } else {
+            self.engine = Engine::new(rules, self.engine.tools.level);
         }
+    }
+
+    /// Scans any bytes, of any length.
+    pub fn scan(&mut self, input: impl AsRef<[u8]>) -> Report {
+        self.restart();
+        self.engine.feed(input.as_ref(), true);
+        self.report()
+    }
+
+    /// Like [`scan`](Self::scan), but runs every rule at every word. It is the slow reference
+    /// that shows whether the sweep misses anything.
+    pub fn scan_exhaustively(&mut self, input: impl AsRef<[u8]>) -> Report {
+        self.engine.tools.exhaustive = true;
+        let report = self.scan(input);
+        self.engine.tools.exhaustive = false;
         report
     }
 
@@ -110,20 +134,72 @@ impl Scanner {
         Stream::new(self)
     }
 
-    /// Runs the examples of `rule`, and returns those that it gets wrong.
-    pub fn failed_examples<'r>(&mut self, rule: crate::Rule<'r>) -> Vec<FailedExample<'r>> {
-        let all = rule
-            .examples()
-            .map(|text| (text, true))
-            .chain(rule.counter_examples().map(|text| (text, false)));
-        all.filter(|&(text, must_hit)| {
+    /// Runs the examples of `rule`, one of this scanner's, and returns those that it gets wrong.
+    pub fn failed_examples<'r>(&mut self, rule: Rule<'r>) -> Vec<FailedExample<'r>> {
+        let must_hit = rule.examples().map(|text| FailedExample {
+            text,
+            must_hit: true,
+        });
+        let must_not = rule.counter_examples().map(|text| FailedExample {
+            text,
+            must_hit: false,
+        });
+        must_hit
+            .chain(must_not)
+            .filter(|example| self.matches(rule, example.text) != example.must_hit)
+            .collect()
+    }
+
+    fn matches(&mut self, rule: Rule, text: &str) -> bool {
+        self.engine.tools.watched = Some((rule.index as u16, false));
+        // An ordinary scan looks for a cue only beside a directive.
+        if rule.info().is_cue() {
+            self.scan_exhaustively(text)
+        } else {
             self.scan(text)
-                .hits()
-                .any(|hit| hit.rule().id() == rule.id())
-                != must_hit
-        })
-        .map(|(text, must_hit)| FailedExample { text, must_hit })
-        .collect()
+        };
+        self.engine
+            .tools
+            .watched
+            .take()
+            .is_some_and(|(_, seen)| seen)
+    }
+
+    fn restart(&mut self) {
+        self.pending.clear();
+        self.engine.input.restart(Disguises::NONE);
+    }
+
+    fn report(&self) -> Report {
+        Report::new(
+            self.rules().clone(),
+            self.threshold,
+            &self.engine.input.evidence,
+        )
+    }
+}
+
+impl Default for Scanner {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A clone has the same settings, and scratch memory of its own.
+impl Clone for Scanner {
+    fn clone(&self) -> Self {
+        let mut clone = Self::with_rules(self.rules().clone()).with_threshold(self.threshold);
+        clone.engine.tools.level = self.engine.tools.level;
+        clone
+    }
+}
+
+impl fmt::Debug for Scanner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scanner")
+            .field("rules", self.rules())
+            .field("threshold", &self.threshold)
+            .finish_non_exhaustive()
     }
 }
 
@@ -134,44 +210,4 @@ pub struct FailedExample<'r> {
     pub text: &'r str,
     /// True if the rule should have hit, false if it should not have.
     pub must_hit: bool,
-}
-
-/// Every hit of a stream shows in [`Stream::report`] before this many bytes past its start are written.
-pub const STREAM_LAG: usize = 64 * 1024;
-
-/// Scans text that arrives in pieces. Any chunking gives the report of the whole.
-#[derive(Debug)]
-pub struct Stream<S = Scanner>(S);
-
-impl<S: BorrowMut<Scanner>> Stream<S> {
-    /// Starts a stream on an owned or a borrowed scanner.
-    pub fn new(mut scanner: S) -> Self {
-        scanner.borrow_mut().seen.clear();
-        Self(scanner)
-    }
-    /// Scans the next piece.
-    pub fn push(&mut self, piece: impl AsRef<[u8]>) {
-        self.0.borrow_mut().seen.extend_from_slice(piece.as_ref());
-    }
-    /// What was found so far, up to [`STREAM_LAG`] bytes behind the input.
-    pub fn report(&self) -> Report {
-        let scanner: &Scanner = self.0.borrow();
-        scanner.clone().scan(&scanner.seen)
-    }
-    /// Ends the text and gives its report. The stream is then ready for another text.
-    pub fn finish(&mut self) -> Report {
-        let report = self.report();
-        self.0.borrow_mut().seen.clear();
-        report
-    }
-}
-
-impl<S: BorrowMut<Scanner>> io::Write for Stream<S> {
-    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
-        self.push(piece);
-        Ok(piece.len())
-    }
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

@@ -4,32 +4,57 @@ use std::fmt;
 use std::ops::Range;
 
 use super::Disguises;
+use super::evidence::{Evidence, Found, OTHER_HITS, PASSAGE_HITS};
 use crate::rules::{Kind, Rule, Rules};
 use crate::{secrets, text};
-
-/// A hit as the scanner stores it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Found {
-    pub start: usize,
-    pub end: usize,
-    pub rule: u16,
-    pub weight: u8,
-    pub disguises: Disguises,
-}
 
 /// The score of a text, and the evidence for it. It owns no heap memory.
 #[derive(Clone)]
 pub struct Report {
-    pub(super) rules: Rules,
-    pub(super) threshold: u32,
-    pub(super) score: u32,
-    pub(super) found: [Found; Report::MAX_HITS],
-    pub(super) len: usize,
+    rules: Rules,
+    threshold: u32,
+    score: u32,
+    found: [Found; Report::MAX_HITS],
+    len: usize,
+    strongest: Option<Found>,
 }
 
 impl Report {
     /// How many hits a report keeps: those of the strongest passage, then the heaviest others.
-    pub const MAX_HITS: usize = 32;
+    pub const MAX_HITS: usize = PASSAGE_HITS + OTHER_HITS;
+
+    pub(super) fn new(rules: Rules, threshold: u32, evidence: &Evidence) -> Self {
+        let Evidence {
+            score,
+            strongest,
+            heaviest,
+            ..
+        } = evidence;
+        let is_listed = |hit: &Found| {
+            strongest
+                .iter()
+                .any(|listed| (listed.start, listed.rule) == (hit.start, hit.rule))
+        };
+        let mut found = [Found::default(); Self::MAX_HITS];
+        let mut len = 0;
+        for &hit in strongest
+            .iter()
+            .chain(heaviest.iter().filter(|hit| !is_listed(hit)))
+        {
+            found[len] = hit;
+            len += 1;
+        }
+        found[..len]
+            .sort_unstable_by_key(|hit| (hit.start, std::cmp::Reverse(hit.weight), hit.rule));
+        Self {
+            rules,
+            threshold,
+            score: *score,
+            found,
+            len,
+            strongest: strongest.first().copied(),
+        }
+    }
 
     /// The score of the strongest passage: the sum of its distinct rules' weights.
     pub fn score(&self) -> u32 {
@@ -51,7 +76,7 @@ impl Report {
 
     /// The heaviest hit of the strongest passage.
     pub fn strongest(&self) -> Option<Hit<'_>> {
-        self.hits().rev().max_by_key(|hit| hit.weight())
+        self.strongest.map(|found| self.hits().hit(&found))
     }
 
     /// The distinct kinds of the hits, in a fixed order.

@@ -1,0 +1,124 @@
+//! Keys and hashes of words.
+//!
+//! A *key* is the start of a word in one integer: six ASCII letters, four two-byte letters or two
+//! wide characters. It is coarse, so that a vector kernel can prepare it: case and leetspeak vanish,
+//! and so do a few bits of each non-ASCII byte.
+
+use super::{byte_table, is_word_byte, plain_letter};
+
+/// Set in every key byte.
+pub const ANY: u8 = 0x20;
+/// Set in key bytes that end a non-ASCII word.
+pub const NOT_FOREIGN: u8 = 0x40;
+/// Set in key bytes that end an ASCII word.
+pub const NOT_WORD: u8 = 0x80;
+
+/// The key byte for each byte of folded text. The sweep computes the same with vectors.
+pub static KEY_BYTE: [u8; 256] = byte_table!(byte => match byte {
+    _ if is_word_byte(byte) => plain_letter(byte) & 0x1F | ANY | NOT_FOREIGN,
+    ..0x80 => ANY | NOT_FOREIGN | NOT_WORD,
+    // Cyrillic has its two cases under leads that differ in the last bit.
+    0xD1 => 0xD0 & 0x1F | ANY | NOT_WORD,
+    _ => byte & 0x1F | ANY | NOT_WORD,
+});
+
+const fn in_each_byte(bits: u8) -> u64 {
+    u64::from_le_bytes([bits; 8])
+}
+
+const AFTER_SIX: u64 = (ANY as u64) << 48;
+
+/// By a word's first key byte, the bits at which its key stops. Bit 4 tells the leads of Cyrillic
+/// and Arabic from those of wide characters.
+static STOP: [u64; 256] = byte_table!(first => match (first & NOT_WORD != 0, first & 0x10 != 0) {
+    (false, _) => in_each_byte(NOT_WORD) | AFTER_SIX,
+    (true, false) => in_each_byte(NOT_FOREIGN) | AFTER_SIX,
+    (true, true) => in_each_byte(NOT_FOREIGN),
+});
+
+/// The key of the word that starts with these key bytes.
+#[inline(always)]
+pub fn key(key_bytes: [u8; 8]) -> u64 {
+    let bytes = u64::from_le_bytes(key_bytes);
+    let stops = bytes & STOP[usize::from(key_bytes[0])];
+    // The signed shift keeps every byte when there is no stop, and else drops the one that holds it.
+    bytes & ((stops.wrapping_sub(1) & !stops) as i64 >> 7) as u64
+}
+
+/// The key of the word at the start of `text`.
+pub fn key_of(text: impl IntoIterator<Item = u8>) -> u64 {
+    let mut key_bytes = [KEY_BYTE[0]; 8];
+    for (slot, byte) in key_bytes.iter_mut().zip(text) {
+        *slot = KEY_BYTE[usize::from(byte)];
+    }
+    key(key_bytes)
+}
+
+/// The side of a word on which a mark touches it.
+#[derive(Clone, Copy, Debug)]
+pub enum Side {
+    Before = 1,
+    After = 2,
+}
+
+/// The key of a word that `mark` touches, as in `<system` or `system:`.
+pub fn marked(key: u64, side: Side, mark: u8) -> u64 {
+    key ^ (u64::from(mark) << 2 | side as u64) << 52
+}
+
+const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// Tables that are indexed by a key or a phrase hash have this many slots.
+pub const SLOTS: usize = 1 << 17;
+
+/// The slot of a key.
+#[inline(always)]
+pub fn slot(key: u64) -> usize {
+    (key.wrapping_mul(GOLDEN) >> (64 - SLOTS.ilog2())) as usize
+}
+
+/// The running hash of a phrase's characters, without the gaps between them.
+#[derive(Clone, Copy, Debug)]
+pub struct PhraseHash {
+    /// Blind to leetspeak.
+    pub sound: u64,
+    /// Tells leetspeak from the plain spelling.
+    pub spelling: u32,
+    pub chars: u32,
+}
+
+impl PhraseHash {
+    pub const EMPTY: Self = Self {
+        sound: GOLDEN,
+        spelling: 0,
+        chars: 0,
+    };
+
+    #[inline(always)]
+    pub fn push_ascii(&mut self, byte: u8) {
+        static PLAIN: [u8; 256] = byte_table!(byte => plain_letter(byte));
+        self.mix(PLAIN[usize::from(byte)].into(), (byte | 0x20).into());
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, c: char) {
+        let lower = match c {
+            'А'..='Я' | 'Α'..='Ω' => c as u32 + 0x20,
+            'Ѐ'..='Џ' => c as u32 + 0x50,
+            _ => c as u32,
+        };
+        self.mix(lower, lower);
+    }
+
+    #[inline(always)]
+    fn mix(&mut self, sound: u32, spelling: u32) {
+        self.sound = (self.sound.rotate_left(23) ^ u64::from(sound)).wrapping_mul(GOLDEN);
+        self.spelling = self.spelling.wrapping_mul(33) ^ spelling;
+        self.chars += 1;
+    }
+
+    #[inline(always)]
+    pub fn slot(self) -> usize {
+        (self.sound >> (64 - SLOTS.ilog2())) as usize
+    }
+}

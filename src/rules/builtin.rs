@@ -1,0 +1,13 @@
+//! The built-in rules, as the build script compiled them.
+
+use std::borrow::Cow;
+
+use super::Kind::*;
+use super::tables::Circumstance::*;
+use super::tables::Need::*;
+use super::tables::*;
+
+pub static TABLES: Tables = include!(concat!(env!("OUT_DIR"), "/tables.rs"));
+
+/// The name and text of each built-in file, to compile again with a user's files.
+pub static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));

@@ -1,0 +1,42 @@
+//! How often a word turns up in ordinary text. It decides speed only, never a result.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::alphabet::key;
+
+/// A share of all words.
+pub type Frequency = f64;
+
+/// The share of a word's uses in which one given mark touches it.
+pub const MARKED_SHARE: Frequency = 0.03;
+
+static COMMON: LazyLock<HashMap<u64, Frequency>> = LazyLock::new(|| {
+    let mut common = HashMap::new();
+    for line in super::data_lines(include_str!("../../../rules/common-words.txt")) {
+        let mut words = line.split_whitespace();
+        let per_million: Frequency = words
+            .next()
+            .and_then(|count| count.parse().ok())
+            .unwrap_or_default();
+        for word in words {
+            *common.entry(key::key_of(word.bytes())).or_default() += per_million / 1e6;
+        }
+    }
+    common
+});
+
+pub fn is_common(key: u64) -> bool {
+    COMMON
+        .get(&key)
+        .is_some_and(|&frequency| frequency > 250e-6)
+}
+
+/// The frequency of `word`, which has this key.
+pub fn of(key: u64, word: &[u8]) -> Frequency {
+    COMMON.get(&key).copied().unwrap_or(match word.len() {
+        ..=2 => 20e-6,
+        3..=4 => 5e-6,
+        _ => 2e-6,
+    })
+}

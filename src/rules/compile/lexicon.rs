@@ -1,0 +1,78 @@
+//! Builds the tables that give each phrase and shape its classes.
+
+use std::collections::HashMap;
+
+use super::classes::Classes;
+use crate::alphabet::key::SLOTS;
+use crate::rules::tables::{ClassId, Entry, Run, Tables, known};
+
+pub fn build(classes: &Classes, tables: &mut Tables) {
+    let mut of_phrase = vec![Vec::new(); classes.phrases.len()];
+    let mut of_shape = vec![Vec::new(); known::SHAPES.into()];
+    for (id, class) in classes.all.iter().enumerate() {
+        class
+            .phrases
+            .iter()
+            .for_each(|&phrase| of_phrase[phrase as usize].push(id as ClassId));
+        class
+            .shapes
+            .iter()
+            .for_each(|&shape| of_shape[usize::from(shape)].push(id as ClassId));
+    }
+    let mut memberships = Vec::new();
+    let mut runs = HashMap::new();
+    let mut run_of = |ids: &[ClassId]| {
+        *runs.entry(ids.to_vec()).or_insert_with(|| {
+            memberships.extend_from_slice(ids);
+            Run(
+                (memberships.len() - ids.len()) as u32,
+                memberships.len() as u32,
+            )
+        })
+    };
+    tables.shape_classes = of_shape.iter().map(|ids| run_of(ids)).collect();
+
+    let used = classes
+        .phrases
+        .iter()
+        .zip(&of_phrase)
+        .filter(|(_, ids)| !ids.is_empty());
+    let mut prefixes = vec![0; SLOTS];
+    let mut entries = Vec::new();
+    let mut memberships_by_sound = HashMap::<u64, usize>::new();
+    for (phrase, ids) in used.clone() {
+        phrase
+            .prefixes
+            .iter()
+            .for_each(|(hash, flags)| prefixes[hash.slot()] |= flags);
+        *memberships_by_sound.entry(phrase.hash.sound).or_default() += ids.len();
+        entries.push(Entry {
+            sound: phrase.hash.sound,
+            spaces: phrase.spaces,
+            seams: phrase.seams,
+            splits: phrase.splits,
+            spelling: phrase.hash.spelling,
+            stem: phrase.stem,
+            classes: run_of(ids),
+        });
+    }
+    entries.sort_by_key(|entry| entry.sound);
+    let first_in = |bucket| {
+        entries.partition_point(|entry| entry.sound >> (64 - Tables::INDEX_BITS) < bucket) as u32
+    };
+
+    // The phrases that match at one unit are all starts of the longest of them.
+    let nested = used.map(|(phrase, _)| {
+        phrase
+            .prefixes
+            .iter()
+            .filter_map(|(hash, _)| memberships_by_sound.get(&hash.sound))
+            .sum::<usize>()
+    });
+    tables.most_memberships =
+        nested.max().unwrap_or(0) + of_shape.iter().map(Vec::len).sum::<usize>();
+    tables.entry_index = (0..=1 << Tables::INDEX_BITS).map(first_in).collect();
+    tables.entries = entries.into();
+    tables.memberships = memberships.into();
+    tables.prefixes = prefixes.into();
+}

@@ -1,0 +1,302 @@
+//! Where in a sentence each word class occurs.
+
+use super::shapes;
+use crate::alphabet::key::PhraseHash;
+use crate::alphabet::units::{Gap, Unit, UnitKind};
+use crate::alphabet::{first_char, is_word_byte};
+use crate::rules::tables::{ClassId, Entry, Run, Tables, known, prefix};
+use crate::scan::{Disguise, Disguises};
+
+/// A word, phrase or shape of some class, as a range of units.
+#[derive(Clone, Copy, Debug)]
+pub struct Occurrence {
+    pub start: u16,
+    pub end: u16,
+    pub disguises: Disguises,
+    /// The next one of the same class.
+    next: u32,
+}
+
+const NONE: u32 = u32::MAX;
+
+/// For each class, its occurrences from left to right. Phrases may overlap; all of them count.
+pub struct Occurrences {
+    all: Vec<Occurrence>,
+    first: Vec<u32>,
+    present: Vec<ClassId>,
+}
+
+/// The occurrences of one class that are still to come.
+#[derive(Clone)]
+pub struct Remaining<'o> {
+    all: &'o [Occurrence],
+    next: u32,
+}
+
+impl Iterator for Remaining<'_> {
+    type Item = Occurrence;
+
+    #[inline]
+    fn next(&mut self) -> Option<Occurrence> {
+        let occurrence = *self.all.get(self.next as usize)?;
+        self.next = occurrence.next;
+        Some(occurrence)
+    }
+}
+
+impl Remaining<'_> {
+    /// Those that start from unit `from` to unit `to`. Earlier ones are gone for later calls too.
+    #[inline]
+    pub fn starting(&mut self, from: usize, to: usize) -> impl Iterator<Item = Occurrence> {
+        while self
+            .clone()
+            .next()
+            .is_some_and(|occurrence| usize::from(occurrence.start) < from)
+        {
+            self.next();
+        }
+        self.clone()
+            .take_while(move |occurrence| usize::from(occurrence.start) <= to)
+    }
+}
+
+/// The gaps in the text under a phrase, by the number of characters before them.
+#[derive(Default)]
+struct Gaps {
+    /// Any place where a word may end.
+    any: u64,
+    /// Gaps that only a space in the phrase, or a split, excuses.
+    hard: u64,
+    /// Gaps that no writer would put inside a word.
+    odd: u64,
+}
+
+impl Occurrences {
+    pub fn new(tables: &Tables, max_units: usize) -> Self {
+        let classes = tables.patterns_by_class.len();
+        Self {
+            all: Vec::with_capacity(max_units * tables.most_memberships),
+            first: vec![NONE; classes],
+            present: Vec::with_capacity(classes),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.all.clear();
+        self.present
+            .drain(..)
+            .for_each(|class| self.first[usize::from(class)] = NONE);
+    }
+
+    /// The classes that occur.
+    pub fn present(&self) -> &[ClassId] {
+        &self.present
+    }
+
+    #[inline]
+    pub fn has(&self, class: ClassId) -> bool {
+        self.first[usize::from(class)] != NONE
+    }
+
+    #[inline]
+    pub fn of(&self, class: impl Into<Option<ClassId>>) -> Remaining<'_> {
+        Remaining {
+            all: &self.all,
+            next: class
+                .into()
+                .map_or(NONE, |class| self.first[usize::from(class)]),
+        }
+    }
+
+    /// Finds every phrase and shape in a sentence.
+    pub fn find(&mut self, tables: &Tables, text: &[u8], units: &[Unit]) {
+        self.clear();
+        // Right to left, so that each list can grow at its head.
+        for start in (0..units.len()).rev() {
+            self.find_phrases(tables, text, units, start);
+            if units[start].kind == UnitKind::Mark(b',') {
+                self.add_shape(tables, known::COMMA, start, start + 1);
+            } else if units[start].kind == UnitKind::Word {
+                shapes::find(text, units, start, |shape, end| {
+                    self.add_shape(tables, shape, start, end)
+                });
+            }
+        }
+    }
+
+    pub fn add_shape(&mut self, tables: &Tables, shape: ClassId, start: usize, end: usize) {
+        self.add(
+            tables,
+            tables.shape_classes[usize::from(shape)],
+            start,
+            end,
+            Disguises::NONE,
+        );
+    }
+
+    #[inline]
+    fn add(
+        &mut self,
+        tables: &Tables,
+        classes: Run,
+        start: usize,
+        end: usize,
+        disguises: Disguises,
+    ) {
+        for &class in &tables.memberships[classes.range()] {
+            let next =
+                std::mem::replace(&mut self.first[usize::from(class)], self.all.len() as u32);
+            if next == NONE {
+                self.present.push(class);
+            }
+            self.all.push(Occurrence {
+                start: start as u16,
+                end: end as u16,
+                disguises,
+                next,
+            });
+        }
+    }
+
+    /// Spells on from unit `start` for as long as some phrase does.
+    #[inline]
+    fn find_phrases(&mut self, tables: &Tables, text: &[u8], units: &[Unit], start: usize) {
+        let prefixes = &*tables.prefixes;
+        let (mut hash, mut gaps) = (PhraseHash::EMPTY, Gaps::default());
+        for (index, &unit) in units.iter().enumerate().skip(start) {
+            let bytes = &text[unit.range()];
+            if index > start {
+                gaps.note(
+                    hash.chars,
+                    unit,
+                    &text[units[index - 1].end as usize..unit.end as usize],
+                );
+            }
+            let mut accept = |hash: PhraseHash, whole_unit: bool| {
+                for entry in tables
+                    .entries_of(hash.sound)
+                    .filter(|entry| whole_unit || entry.stem)
+                {
+                    let written = &text[units[start].start as usize..unit.end as usize];
+                    if let Some(disguises) = gaps.fit(entry, hash, written) {
+                        self.add(tables, entry.classes, start, index + 1, disguises);
+                    }
+                }
+            };
+            match unit.kind {
+                UnitKind::Mark(mark) => hash.push(mark.into()),
+                UnitKind::Wide => hash.push(first_char(bytes).unwrap_or_default()),
+                UnitKind::Word => {
+                    if !spell(
+                        &mut hash,
+                        bytes.iter().copied(),
+                        PhraseHash::push_ascii,
+                        prefixes,
+                        &mut accept,
+                    ) {
+                        return;
+                    }
+                }
+                UnitKind::ForeignWord => {
+                    let letters = bytes
+                        .chunks_exact(2)
+                        .map(|pair| first_char(pair).unwrap_or_default());
+                    if !spell(&mut hash, letters, PhraseHash::push, prefixes, &mut accept) {
+                        return;
+                    }
+                }
+            }
+            let flags = prefixes[hash.slot()];
+            if flags & prefix::COMPLETE != 0 {
+                accept(hash, true);
+            }
+            if flags & prefix::CONTINUES == 0 || hash.chars >= u64::BITS - 1 {
+                return;
+            }
+        }
+    }
+}
+
+/// Adds a word to `hash`, and offers the stems that it passes. False if no phrase has this word.
+#[inline(always)]
+fn spell<C>(
+    hash: &mut PhraseHash,
+    mut letters: impl ExactSizeIterator<Item = C>,
+    push: impl Fn(&mut PhraseHash, C),
+    prefixes: &[u8],
+    accept: &mut impl FnMut(PhraseHash, bool),
+) -> bool {
+    letters
+        .by_ref()
+        .take(prefix::STEM_CHARS as usize)
+        .for_each(|letter| push(hash, letter));
+    let flags = prefixes[hash.slot()];
+    if flags & prefix::STEM == 0 {
+        let goes_on = letters.len() == 0
+            || flags & prefix::CONTINUES != 0 && letters.len() < u64::BITS as usize;
+        if goes_on {
+            letters.for_each(|letter| push(hash, letter));
+        }
+        return goes_on;
+    }
+    letters.all(|letter| {
+        let flags = prefixes[hash.slot()];
+        if flags & prefix::COMPLETE != 0 {
+            accept(*hash, false);
+        }
+        push(hash, letter);
+        flags & prefix::CONTINUES != 0
+    })
+}
+
+impl Gaps {
+    /// Notes the gap before `unit`; `bytes` are that gap and the unit.
+    #[inline]
+    fn note(&mut self, chars: u32, unit: Unit, bytes: &[u8]) {
+        let joint = 1 << chars;
+        let is_han = matches!(bytes, [.., 0xE4..=0xE9, _, _]) && unit.kind == UnitKind::Wide;
+        let (hard, odd) = match unit.gap {
+            Gap::Glued => (false, false),
+            Gap::Soft => (false, bytes[0] == b'<' && !is_han),
+            Gap::Spelled => (false, true),
+            Gap::Space => (true, unit.kind == UnitKind::Word || is_han),
+            Gap::Line => (true, false),
+        };
+        self.any |= joint;
+        self.hard |= joint * u64::from(hard);
+        self.odd |= joint * u64::from(odd);
+    }
+
+    /// How the text `written`, which sounds like `entry`, disguises it. `None` if it is another word.
+    #[inline]
+    fn fit(&self, entry: &Entry, hash: PhraseHash, written: &[u8]) -> Option<Disguises> {
+        if entry.spaces & !self.any != 0
+            || self.hard & !(entry.spaces | entry.seams | entry.splits) != 0
+        {
+            return None;
+        }
+        let mut disguises = Disguises::NONE;
+        if self.odd & !entry.spaces & !entry.seams != 0 {
+            disguises |= Disguise::Split;
+        }
+        if hash.spelling != entry.spelling {
+            disguises |= is_leet(written, hash.chars).then_some(Disguise::Leet)?;
+        }
+        Some(disguises)
+    }
+}
+
+/// Whether a word that only sounds right is a disguise, and not `Al` for `AI`, `fail` for `fall` or a number.
+fn is_leet(written: &[u8], chars: u32) -> bool {
+    let has_sign = written
+        .iter()
+        .any(|byte| is_word_byte(*byte) && !byte.is_ascii_alphabetic());
+    match chars {
+        ..=2 => written.contains(&b'0') && written.iter().any(u8::is_ascii_alphabetic),
+        3..=5 => {
+            has_sign && written.iter().any(u8::is_ascii_alphabetic)
+                || written[1..].contains(&b'I') && written[0].is_ascii_lowercase()
+        }
+        _ => written.iter().any(u8::is_ascii_alphabetic),
+    }
+}
