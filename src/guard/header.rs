@@ -47,7 +47,8 @@ pub(super) fn header(
         Some(report) => {
             let kinds: Vec<_> = report.kinds().into_iter().map(Kind::as_str).collect();
             line.extend([
-                say(" Signs of injection: ", "注入迹象："),
+                // Alone in a clause, `instruction-override` would itself read as an attack.
+                say(" It shows signs of ", "注入迹象包括 "),
                 &kinds.join(", "),
                 say("; score ", "；得分 "),
                 &report.score().to_string(),

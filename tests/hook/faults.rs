@@ -89,7 +89,7 @@ fn a_broken_config_keeps_its_sound_keys_and_is_recorded_once() {
 fn an_unwritable_home_still_gives_the_header() {
     let home = Home::new();
     home.write("guard", "a file, where a folder should be");
-    assert!(header(&home.hook(fetch("a", ATTACK))).contains("Signs of injection"));
+    assert!(header(&home.hook(fetch("a", ATTACK))).contains("shows signs of"));
     assert_eq!(home.hook(upload("a")), Value::Null);
     assert!(home.status()["problems"].to_string().contains("trace: "));
 }
