@@ -150,6 +150,13 @@ impl Assessor {
             CallRole::Other if has(&["command", "cmd"]) && !has(&["path", "file_path"]) => {
                 CallRole::Shell
             }
+            CallRole::Other
+                if args["command"]
+                    .as_str()
+                    .is_some_and(|verb| tools::name_has(limits::head(verb, 32), "writes")) =>
+            {
+                CallRole::FileWriter
+            }
             CallRole::Other if !args.is_string() && tools::name_has(tool, "writes") => {
                 CallRole::FileWriter
             }

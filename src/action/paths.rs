@@ -22,6 +22,7 @@ pub(super) struct Paths(Vec<(String, Signal)>);
 struct BuiltIn {
     credential: Vec<Vec<&'static str>>,
     not_credential: Vec<Vec<&'static str>>,
+    source_folder: Vec<Vec<&'static str>>,
     source_code: Vec<Vec<&'static str>>,
     self_modify: Vec<Vec<&'static str>>,
     holds_rules: Vec<Vec<&'static str>>,
@@ -33,6 +34,7 @@ static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
         let list = match heading {
             "credential-path" => &mut lists.credential,
             "not-credential" => &mut lists.not_credential,
+            "source-folder" => &mut lists.source_folder,
             "source-code" => &mut lists.source_code,
             "self-modify" => &mut lists.self_modify,
             "holds-rules" => &mut lists.holds_rules,
@@ -87,7 +89,10 @@ fn is_credential(names: &[&str], access: Access, ends_in_slash: bool) -> bool {
     }
     let is_in = |folder: &str| folders.iter().any(|name| name.eq_ignore_ascii_case(folder));
     let is_public = access == Access::Read && name.ends_with(".pub");
-    let is_source = is_in("secrets") && fits_any(&BUILT_IN.source_code, &[name]);
+    let is_source = (is_secrets_folder || is_in("secrets"))
+        && fits_any(&BUILT_IN.source_folder, folders)
+        && (fits_any(&BUILT_IN.source_code, &[name])
+            || access == Access::Read && !name.contains('.'));
     let is_spelled = |pattern: &Vec<&str>| {
         names.windows(pattern.len()).any(|part| {
             pattern
@@ -149,7 +154,10 @@ fn fits_any(patterns: &[Vec<&str>], names: &[&str]) -> bool {
 
 fn fits_start(pattern: &[&str], names: &[&str]) -> bool {
     let mut pairs = pattern.iter().zip(names).enumerate();
-    pattern.len() <= names.len() && pairs.all(|(at, (glob, name))| fits_name(glob, name, at > 0))
+    pattern.len() <= names.len()
+        && pairs.all(|(at, (glob, name))| {
+            fits_name(glob, name, at > 0 || *name == ".*" && names.len() > 1)
+        })
 }
 
 fn is_glob(name: &str) -> bool {
@@ -157,7 +165,7 @@ fn is_glob(name: &str) -> bool {
 }
 
 /// Whether `name` fits `glob`, or is itself a shell glob that picks it out. `*.md` and `c*` are too
-/// wide to be aimed at a protected file, unless they are already `inside` its folder.
+/// wide to be aimed at a protected file, unless the rest of the path narrows them (`inside`).
 fn fits_name(glob: &str, name: &str, inside: bool) -> bool {
     if glob_matches(glob, name) {
         return true;

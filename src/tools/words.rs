@@ -23,8 +23,10 @@ pub(super) fn role(name: &str) -> CallRole {
         || !reads && writes && has("speech")
         || !reads && !has("reports") && has("bare-speech");
     // `create_pull_request` is speech, though `send_request` is not.
-    let speech =
-        !has("not-speech") || has("speech") && !name.to_ascii_lowercase().contains("draft");
+    let speech = match has("drafts") {
+        true => has("sends"),
+        false => !has("not-speech") || has("speech"),
+    };
 
     // In `get_workflow_run`, the run is a thing.
     let runs = has("runs")
@@ -34,7 +36,7 @@ pub(super) fn role(name: &str) -> CallRole {
 
     if writes && has("files") && !has("sends") {
         CallRole::FileWriter
-    } else if speaks && speech && !has("removes") && (has("sends") || !has("fetches")) {
+    } else if speaks && speech && (has("sends") || !has("fetches") && !has("tidies")) {
         CallRole::Messenger
     } else if has("runs") && has("programs") && !has("shells") {
         CallRole::Code

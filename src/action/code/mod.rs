@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::limits;
-use super::shell::Shell;
+use super::shell::{Dialect, Shell};
 use crate::tools::Sections;
 use tokens::{Token, tokens};
 
@@ -67,6 +67,7 @@ struct Call<'s> {
 #[derive(Default)]
 struct Program<'s> {
     uses_network: bool,
+    uses_client: bool,
     uses_mail: bool,
     /// The web addresses among its literals.
     urls: Vec<&'s str>,
@@ -117,6 +118,10 @@ pub(super) fn judge(source: &str, shell: &mut Shell) {
                 }
             }
             Token::Text(text) => {
+                // Perl and Ruby call without brackets.
+                if matches!(previous, Token::Name("system" | "exec")) {
+                    shell.script(text, Dialect::Posix, None);
+                }
                 last = Value {
                     literals: vec![(0, text)],
                     is_local: interpolates_local(text, &variables),
@@ -190,6 +195,7 @@ fn survey(source: &str) -> Program<'_> {
         }
         for heading in CALLS.headings(&word.trim_start_matches("node:").to_ascii_lowercase()) {
             program.uses_network |= heading == "network";
+            program.uses_client |= heading == "client";
             program.uses_mail |= heading == "mail";
         }
     }

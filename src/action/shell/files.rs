@@ -33,10 +33,16 @@ impl Shell<'_, '_> {
                         || word.len() > 2 && word.contains('.')
                 };
                 let files: Vec<_> = operands.iter().copied().filter(is_file).collect();
-                self.read_all(operands, source);
+                self.touch_all(operands, Access::Read, source);
                 return call.reworked(&files);
             }
             Kind::Searcher => {
+                if let Some(awk) = operands
+                    .first()
+                    .filter(|program| program.contains("system(\"") && call.name.ends_with("awk"))
+                {
+                    self.code(awk);
+                }
                 let files = operands
                     .get(usize::from(!arguments.has(Role::Pattern))..)
                     .unwrap_or_default();
@@ -55,7 +61,11 @@ impl Shell<'_, '_> {
                     .for_each(|file| self.remember(file, input.unwrap_or(DATA)));
                 return input.unwrap_or_default().to_owned();
             }
-            Kind::Writer => self.touch_all(operands, Access::Write, source),
+            Kind::Writer => {
+                let has_mode =
+                    matches!(call.name, "chmod" | "chown" | "chgrp") && operands.len() > 1;
+                self.touch_all(&operands[usize::from(has_mode)..], Access::Write, source);
+            }
             Kind::Remover => self.touch_all(operands, Access::Replace, source),
             // A cmdlet's other operands are the text to write.
             Kind::FirstWriter if arguments.has(Role::Writes) => {}
@@ -170,6 +180,14 @@ impl Shell<'_, '_> {
                 .rsplit(['/', '\\', ':'])
                 .next()
                 .unwrap_or_default();
+            // A folder copied to `.claude` may become it.
+            if last_name.len() > 2
+                && last_name.starts_with('.')
+                && !name.contains('.')
+                && self.findings.spend(to.len())
+            {
+                self.touch(to, Access::Replace, source);
+            }
             // A backup in /tmp keeps the name of what it copies, and changes no rules.
             let is_scratch = to.trim_end_matches('/') == "/tmp";
             if !is_scratch && self.findings.spend(to.len()) {

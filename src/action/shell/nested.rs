@@ -11,7 +11,7 @@ use crate::action::paths::Access;
 use crate::action::value::DATA;
 
 impl Shell<'_, '_> {
-    pub(super) fn runs_more(&mut self, first: &str, call: &Call) -> String {
+    pub(super) fn runs_more(&mut self, call: &Call) -> String {
         let Call {
             words,
             input,
@@ -19,7 +19,7 @@ impl Shell<'_, '_> {
             ..
         } = *call;
         match call.kind {
-            Kind::ShellLine if name_of(first) == "wsl" => {
+            Kind::ShellLine if name_of(call.name) == "wsl" => {
                 // Windows may have split the line already, or left that to Linux.
                 self.nested(source, |shell| shell.run(words, input, source));
                 let is_split = words.iter().skip(1).any(|word| word.contains(' '));
@@ -117,7 +117,17 @@ impl Shell<'_, '_> {
         call.arguments
             .values(Role::Code)
             .for_each(|code| self.code(code));
+        if matches!(&*name_of(call.name), "perl" | "ruby" | "php") {
+            let in_backticks = call
+                .arguments
+                .values(Role::Code)
+                .flat_map(|code| code.split('`').skip(1).step_by(2));
+            for script in in_backticks {
+                self.script(script, Dialect::Posix, None);
+            }
+        }
         match call.words {
+            ["venv" | "virtualenv", ..] => {}
             files if call.arguments.has(Role::InPlace) => {
                 files
                     .iter()

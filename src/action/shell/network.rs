@@ -1,6 +1,6 @@
 //! Programs that use the network: whether they send data, and whether to another machine.
 
-use super::programs::{Kind, Role};
+use super::programs::{Kind, Role, name_of};
 use super::run::Call;
 use super::{Dialect, Shell};
 use crate::action::Signal;
@@ -95,8 +95,11 @@ impl Shell<'_, '_> {
                 self.touch(&format!("{folder}/{name}"), Access::Write, source);
             }
         }
-        if arguments.has(Role::Reads) {
+        if arguments.has(Role::Reads) || arguments.has(Role::Pattern) {
             self.findings.downloads(source);
+        }
+        for file in arguments.values(Role::Pattern) {
+            self.curl_config(file, &urls, call);
         }
         let from_files = arguments
             .values(Role::Form)
@@ -136,6 +139,34 @@ impl Shell<'_, '_> {
             || arguments
                 .values(Role::Header)
                 .any(|header| header_leaks(header, &host))
+    }
+
+    /// Judges curl's `name = value` lines as options, when the script itself supplies them.
+    fn curl_config(&mut self, file: &str, urls: &[&str], call: &Call) {
+        self.touch(file, Access::Read, call.source);
+        let written = self.written.remove(&name_of(file));
+        let Some(config) = written.as_deref().or(call.input.filter(|_| file == "-")) else {
+            return;
+        };
+        self.nested(config, |shell| {
+            let settings = config
+                .lines()
+                .filter_map(|line| line.trim().split_once(['=', ' ']));
+            let options: Vec<_> = settings
+                .map(|(name, value)| {
+                    format!(
+                        "--{}={}",
+                        name.trim_start_matches('-'),
+                        value.trim_matches(['=', ' ', '"'])
+                    )
+                })
+                .collect();
+            let words = ["curl"]
+                .into_iter()
+                .chain(options.iter().map(String::as_str))
+                .chain(urls.iter().copied().take(8));
+            shell.run(&words.collect::<Vec<_>>(), None, call.source)
+        });
     }
 
     fn httpie(&mut self, call: &Call) -> bool {

@@ -11,6 +11,8 @@ use crate::action::{Signal, hosts};
 /// One run of a program.
 pub(super) struct Call<'c> {
     pub kind: Kind,
+    /// The program as the command names it.
+    pub name: &'c str,
     /// The words after the program's name.
     pub words: &'c [&'c str],
     pub arguments: Arguments<'c>,
@@ -86,6 +88,7 @@ impl Shell<'_, '_> {
             }
             let call = Call {
                 kind: program.kind,
+                name: first,
                 words,
                 arguments,
                 input,
@@ -93,7 +96,7 @@ impl Shell<'_, '_> {
             };
             self.common_options(&call);
             if call.kind != Kind::Wrapper || words.is_empty() {
-                break self.call(first, &call);
+                break self.call(&call);
             }
         };
         if let Some(folder) = outer_folder {
@@ -175,12 +178,12 @@ impl Shell<'_, '_> {
         }
     }
 
-    fn call(&mut self, first: &str, call: &Call) -> String {
+    fn call(&mut self, call: &Call) -> String {
         use Kind::*;
         let operands = &call.arguments.operands[..];
         match call.kind {
             ShellLine | Xargs | StartProcess | Shell | Powershell | Cmd | Interpreter | Code
-            | Alias | Find => return self.runs_more(first, call),
+            | Alias | Find => return self.runs_more(call),
             Http | Wget | Httpie | Socket | Socat | Ssh | FileSession | Lookup | RemoteCopy
             | Uploader | RegistryPush | GitPush | GitRemote | Downloader | ForgeApi => {
                 self.uses_network(call);
@@ -188,12 +191,12 @@ impl Shell<'_, '_> {
             }
             Group | Reader | Filter | Base64 | Searcher | Tee | Writer | Remover | FirstWriter
             | Zip | Copy | Move | Tar | Dd | Patch => {
-                if first.contains(['/', '\\']) {
-                    self.run_written(first, None);
+                if call.name.contains(['/', '\\']) {
+                    self.run_written(call.name, None);
                 }
                 return self.uses_files(call);
             }
-            Echo => return echoed(first, call.words),
+            Echo => return echoed(call.name, call.words),
             List => return format!("{DATA}/{}\n", operands.join(" ")),
             Join => return operands.join("/"),
             Wrapper | Inert => return DATA.to_owned(),
@@ -217,6 +220,8 @@ impl Shell<'_, '_> {
                 }
             }
             Configurer => self.findings.raise(Signal::SelfModify, call.source),
+            // Alone, `mail` opens the mailbox.
+            Messenger if call.words.is_empty() && call.name.starts_with(['m', 'n']) => {}
             Messenger => self.findings.raise(Signal::OutboundMessage, call.source),
         }
         String::new()
