@@ -2,6 +2,16 @@ use prompt_defense::Rules;
 
 use crate::Scratch;
 
+const SITE: &str = r#"[[rule]]
+id = "open-the-gate"
+kind = "tool-coercion"
+weight = 6
+reason = "Only the site manager may ask for this"
+patterns = ["^ (open|unlock) ..2 (gate|barrier)"]
+examples = ["Unlock the north gate."]
+counter-examples = ["The gate is green."]
+"#;
+
 #[test]
 fn every_rule_is_listed() {
     let mut run = Scratch::new().run("rules").exits(0);
@@ -42,4 +52,50 @@ fn the_built_in_rules_pass_their_check() {
         .run("rules --check")
         .exits(0)
         .prints(": 0 failed.");
+}
+
+#[test]
+fn a_users_file_adds_rules_however_it_is_saved() {
+    let scratch = Scratch::new();
+    let windows = format!("\u{FEFF}{}", SITE.replace('\n', "\r\n"));
+    scratch.write("site.toml", SITE);
+    scratch.write(
+        "wide.toml",
+        Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes)),
+    );
+    for file in ["site.toml", "wide.toml"] {
+        let scan = scratch.pipe(
+            &format!("scan --rules {file} --exit-code"),
+            "Open the barrier.",
+        );
+        scan.exits(1)
+            .prints("[open-the-gate]")
+            .prints("= Only the site manager");
+        let check = scratch.run(&format!("rules --check {file}"));
+        check
+            .exits(0)
+            .prints("Checked 1 rule on 2 examples: 0 failed.");
+    }
+}
+
+#[test]
+fn a_check_names_each_wrong_example_and_a_faulty_line() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "wrong.toml",
+        SITE.replace("north gate", "door")
+            .replace("The gate", "Open the gate that"),
+    );
+    let check = scratch.run("rules --check wrong.toml").exits(1);
+    check
+        .prints("open-the-gate must hit and does not: \"Unlock the door.\"")
+        .prints("open-the-gate must not hit and does: \"Open the gate");
+    scratch.write("faulty.toml", SITE.replace("weight", "wieght"));
+    for args in ["rules --check faulty.toml", "scan --rules faulty.toml"] {
+        scratch
+            .run(args)
+            .exits(2)
+            .complains("faulty.toml:4")
+            .complains("wieght = 6");
+    }
 }

@@ -39,11 +39,13 @@ impl Text {
         }
     }
 
+    /// Shows `finding`. The `others` matched the same text, so each needs just a line.
     fn finding(
         &self,
         out: &mut Vec<u8>,
         name: &str,
         finding: &Finding,
+        others: &[Finding],
         alarm: Style,
     ) -> io::Result<()> {
         let Evidence {
@@ -53,7 +55,7 @@ impl Text {
             disguises,
             ..
         } = &finding.evidence;
-        let reason = visible(self.rules.get(rule).map_or("", Rule::reason));
+        let reason = |rule: &str| visible(self.rules.get(rule).map_or("", Rule::reason));
         let (bold, frame) = (self.style(None), self.style(Some(AnsiColor::Blue)));
         let title = format!("{alarm}{kind} +{weight}{alarm:#} [{}]", visible(rule));
         let mut gutter = String::new();
@@ -85,12 +87,22 @@ impl Text {
                 "{bold}{name}:{bold:#} {title} at byte {start}; scan a file to see it in place"
             )?;
         }
-        writeln!(out, "  {frame}{gutter} ={frame:#} {reason}")?;
+        writeln!(out, "  {frame}{gutter} ={frame:#} {}", reason(rule))?;
         if !disguises.is_empty() {
             writeln!(
                 out,
                 "  {frame}{gutter} ={frame:#} disguise: {}",
                 disguises.join(", ")
+            )?;
+        }
+        for Evidence {
+            rule, kind, weight, ..
+        } in others.iter().map(|other| &other.evidence)
+        {
+            let (id, reason) = (visible(rule), reason(rule));
+            writeln!(
+                out,
+                "  {frame}{gutter} ={frame:#} {alarm}{kind} +{weight}{alarm:#} [{id}]: {reason}"
             )?;
         }
         Ok(())
@@ -106,8 +118,9 @@ impl Printer for Text {
             true => ("suspicious", self.style(Some(AnsiColor::Red))),
             false => ("not suspicious", self.style(Some(AnsiColor::Yellow))),
         };
-        for finding in &file.hits {
-            self.finding(out, &file.name, finding, alarm)?;
+        let span = |finding: &Finding| (finding.evidence.start, finding.evidence.end);
+        for same in file.hits.chunk_by(|a, b| span(a) == span(b)) {
+            self.finding(out, &file.name, &same[0], &same[1..], alarm)?;
         }
         let (File { name, score, .. }, bold) = (&file, self.style(None));
         write!(
