@@ -10,7 +10,6 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use prompt_defense::text;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 /// The most bytes in one JSONL row, or in an input that is read whole.
 pub const LIMIT: usize = 64 << 20;
@@ -98,18 +97,7 @@ impl Input {
         Ok(bytes)
     }
 
-    /// Each JSONL row with its line number. An error names the line, and later rows still follow.
-    pub fn rows<T: DeserializeOwned>(self) -> impl Iterator<Item = Result<(usize, T)>> {
-        self.batches().flat_map(|batch| match batch {
-            Ok(batch) => batch
-                .rows()
-                .map(|row| Ok((row.line, row.parse()?)))
-                .collect(),
-            Err(error) => vec![Err(error)],
-        })
-    }
-
-    /// The JSONL rows in batches, to share among threads.
+    /// The JSONL rows in batches. After an error about one row, later rows still follow.
     pub fn batches(self) -> Batches {
         Batches {
             input: self,

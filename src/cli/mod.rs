@@ -8,7 +8,6 @@ mod eval;
 mod evidence;
 mod home;
 pub mod hook;
-#[allow(dead_code)]
 mod input;
 mod install;
 mod json;
