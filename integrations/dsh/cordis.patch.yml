@@ -1,0 +1,3 @@
+- insert:
+    - id: dsh-prompt-defense
+      name: dsh-prompt-defense
