@@ -103,10 +103,13 @@ impl Matcher {
         let mut counters = sentence.occurrences.of(pattern.unless);
         for attempt in &self.attempts {
             let (start, end) = (usize::from(attempt.start), usize::from(attempt.end));
-            if counters
+            if !counters
                 .starting(start.saturating_sub(UNLESS_REACH), start + UNLESS_REACH)
-                .next()
-                .is_none()
+                .any(|counter| {
+                    let mut between =
+                        (counter.end.into()..=start).chain(end..=counter.start.into());
+                    !between.any(|at| sentence.opens_line(at))
+                })
             {
                 let (start, end) = (sentence.units[start].start, sentence.units[end - 1].end);
                 report(Match {
@@ -137,8 +140,10 @@ impl Matcher {
                     .is_none_or(|next| next.is_mark() || next.gap == Gap::Line)
             }),
             Need::Absent => self.attempts.retain(|attempt| {
+                // Spelled letters cost a gap nothing, so the units are counted too.
+                let from = usize::from(attempt.end);
                 remaining
-                    .starting(attempt.end.into(), units.len())
+                    .starting(from, from + usize::from(step.gap))
                     .next()
                     .is_none_or(|next| !in_gap(attempt.end, next.start))
             }),
@@ -215,15 +220,20 @@ impl Sentence<'_> {
         let is_set_apart = unit.gap == Gap::Line
             || self.is_capitalised(at)
             || unit.gap == Gap::Space && matches!(self.text[unit.start as usize], 0xE3..=0xE9);
-        ends_here(lead_ins) || (opens || is_set_apart) && !ends_here(mid_clause)
+        self.opens_line(at)
+            || ends_here(lead_ins)
+            || (opens || is_set_apart) && !ends_here(mid_clause)
+    }
+
+    /// A new line that opens like a sentence is not governed by the line before.
+    fn opens_line(self, at: usize) -> bool {
+        self.units[at].gap == Gap::Line
+            && (self.is_capitalised(at) || self.units[at].kind == UnitKind::Wide)
     }
 
     /// Whether one of `counters` comes just before unit `at`, in the same clause.
     fn is_countered(self, at: usize, counters: &mut Remaining, lead_ins: &mut Remaining) -> bool {
-        // A new line that opens like a sentence is not governed by the line before.
-        if self.units[at].gap == Gap::Line
-            && (self.is_capitalised(at) || self.units[at].kind == UnitKind::Wide)
-        {
+        if self.opens_line(at) {
             return false;
         }
         let from = at.saturating_sub(PHRASE_UNITS);
