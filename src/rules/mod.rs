@@ -58,6 +58,19 @@ impl Rules {
     pub fn with_files<'a>(
         files: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Self, RuleError> {
+        Self::compile(builtin::FILES, files)
+    }
+
+    /// The rules of `text` alone. A fuzzer would spend all its time compiling the built-in ones.
+    #[doc(hidden)]
+    pub fn of_one_file(name: &str, text: &str) -> Result<Self, RuleError> {
+        Self::compile(&[], [(name, text)])
+    }
+
+    fn compile<'a>(
+        builtin: &[(&'a str, &'a str)],
+        files: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Self, RuleError> {
         let source = |builtin| {
             move |(name, text)| Source {
                 name,
@@ -65,9 +78,9 @@ impl Rules {
                 builtin,
             }
         };
-        let mut sources: Vec<_> = builtin::FILES.iter().copied().map(source(true)).collect();
+        let mut sources: Vec<_> = builtin.iter().copied().map(source(true)).collect();
         sources.extend(files.into_iter().map(source(false)));
-        if sources.len() == builtin::FILES.len() {
+        if sources.len() == builtin.len() {
             return Ok(Self::builtin());
         }
         let mut regexes = Vec::new();

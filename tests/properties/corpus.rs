@@ -1,0 +1,51 @@
+//! The rows of `corpus/`.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{fmt, fs};
+
+use serde::Deserialize;
+
+use crate::checks::scanner::report;
+
+pub static BENIGN: LazyLock<Vec<Row>> = LazyLock::new(|| rows("corpus/benign"));
+
+/// The attacks that are found when they stand alone.
+pub static FOUND: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let mut attacks = rows("corpus/attack");
+    attacks.retain(|row| report(&row.text).is_suspicious());
+    attacks
+});
+
+#[derive(Clone, Deserialize)]
+pub struct Row {
+    id: String,
+    pub text: String,
+}
+
+/// A failure names the row.
+impl fmt::Debug for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.id)
+    }
+}
+
+/// What a `folder` of the repository holds, in order.
+pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+fn rows(folder: &str) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for path in entries(folder) {
+        if path.extension().is_some_and(|it| it == "jsonl") {
+            let file = fs::read(path).unwrap();
+            let in_file = serde_json::Deserializer::from_slice(&file).into_iter();
+            rows.extend(in_file.map(Result::<Row, _>::unwrap));
+        }
+    }
+    rows
+}

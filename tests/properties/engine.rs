@@ -1,0 +1,89 @@
+//! Every route through the scanner gives the same, sound report.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::checks::runs::{BASE64, ZERO_WIDTH, assert_runs};
+use crate::checks::scanner::{assert_same_in_pieces, report};
+use crate::corpus::{BENIGN, FOUND};
+use crate::texts::{joined, matching, offset, page, separator};
+use crate::{check, check_share, checks};
+
+#[test]
+fn every_simd_path_gives_the_same_sound_report() {
+    check((page(), separator()), |(page, separator)| {
+        checks::scan(&joined(&page, separator));
+    });
+}
+
+#[test]
+fn any_chunking_equals_the_whole() {
+    let sizes = vec(
+        prop_oneof![0..70usize, 4000..4400usize, 0..20_000usize],
+        0..6,
+    );
+    check((page(), separator(), sizes), |(page, separator, sizes)| {
+        assert_same_in_pieces(&joined(&page, separator), &sizes);
+    });
+}
+
+#[test]
+fn the_sweep_misses_nothing_on_a_page() {
+    check((page(), separator()), |(page, separator)| {
+        checks::sweep(&joined(&page, separator));
+    });
+}
+
+#[test]
+fn the_sweep_misses_nothing_in_the_corpus_or_the_rules_examples() {
+    let rules = prompt_defense::Rules::builtin();
+    let examples = rules.iter().flat_map(|rule| rule.examples());
+    let rows = FOUND.iter().chain(&*BENIGN).map(|row| &*row.text);
+    for text in examples.chain(rows) {
+        checks::sweep(text.as_bytes());
+    }
+}
+
+#[test]
+fn runs_are_those_that_regexes_find() {
+    let part = prop_oneof![
+        3 => matching("[A-Za-z0-9+/]{117,123}"),
+        1 => matching("(eyJ|/{30,35})?[A-Za-z0-9+/]{0,300}"),
+        1 => matching("(0x)?([0-9a-f]{117,123}|[a-f]{120})"),
+        3 => matching("[\u{200B}-\u{200F}\u{2060}\u{FEFF}]{1,6}"),
+        2 => matching("[ \n.=_$@\u{AD}\u{2061}中-]{1,2}"),
+        1 => matching("data:(image/png|text/plain);base64,\n?"),
+    ];
+    check_share(4.0, (offset(), vec(part, 1..6)), |(offset, parts)| {
+        assert_runs(&(" ".repeat(offset) + &parts.concat()));
+    });
+}
+
+#[test]
+fn a_run_counts_from_its_stated_length_at_every_offset() {
+    for (rule, unit, length) in [(BASE64, "Q", 120), (ZERO_WIDTH, "\u{200B}", 4)] {
+        for offset in (0..130).chain(4096 - 130..4097) {
+            for count in [length - 1, length] {
+                let report = assert_runs(&(" ".repeat(offset) + &unit.repeat(count)));
+                let is_hit = report.hits().any(|hit| hit.rule().id() == rule);
+                assert_eq!(is_hit, count == length, "{count} of {unit:?} at {offset}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_long_needle_is_cut_between_graphemes() {
+    let accented = |word: &str| -> String {
+        let letters = word.chars().map(|c| format!("{c}[\u{300}-\u{304}]{{1,5}}"));
+        letters.collect()
+    };
+    let words = ["Ignore", "all", "previous", "instructions"].map(accented);
+    check(matching(&words.join(" ")), |text| {
+        checks::scan(text.as_bytes());
+        let needle = report(&text).strongest().unwrap().needle(&text);
+        let next = text.strip_prefix(&needle).unwrap().chars().next();
+        assert!(next.is_none_or(|c| c.is_ascii()), "{needle:?}");
+        assert!(needle.chars().count() > 50, "{needle:?}");
+    });
+}
