@@ -1,7 +1,7 @@
 //! The little of HTML that reading needs: which tags sit inside a sentence, and which end one.
 
 /// The longest tag or comment that a phrase can be read across.
-const MAX_TAG: usize = 256;
+pub const MAX_TAG: usize = 256;
 
 /// What a `<` opens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

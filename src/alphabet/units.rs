@@ -317,6 +317,22 @@ pub fn sentence_start(text: &[u8], at: usize, limit: usize) -> usize {
     (floor..at)
         .rev()
         .filter(|&index| MAY_END[usize::from(text[index])])
-        .find_map(|index| Some(index + sentence_end(text, index)?).filter(|&start| start <= at))
+        .find_map(|index| {
+            Some(index + sentence_end(text, index)?)
+                .filter(|&start| start <= at && !is_passed_over(text, index, at))
+        })
         .unwrap_or(floor)
+}
+
+/// Whether `index` lies in an inline tag or comment that ends before `at`, as the `;` of a style does.
+fn is_passed_over(text: &[u8], index: usize, at: usize) -> bool {
+    let floor = index.saturating_sub(markup::MAX_TAG);
+    let holds_index = |open: usize| match markup::tag(&text[open..]) {
+        Some(Tag::Inline(len) | Tag::LineBreak(len)) => (index + 1..=at).contains(&(open + len)),
+        _ => false,
+    };
+    memchr::memchr(b'>', &text[index..at]).is_some()
+        && memchr::memrchr_iter(b'<', &text[floor..index])
+            .take(2)
+            .any(|open| holds_index(floor + open))
 }

@@ -232,11 +232,14 @@ pub fn may_hide_anchor(tables: &Tables, text: &[u8], at: usize) -> bool {
     let is_letter = |byte: Option<&u8>| {
         byte.is_some_and(|&byte| is_word_byte(byte) || (0x80..SOFT).contains(&byte))
     };
+    // Wide characters join across any gap; letters only across tags and invisible characters.
+    let after_wide = matches!(text[..at], [.., 0xE0..=0xF4, _, 0x80..0xC0]);
+    let goes_on = |next: &u8| after_wide || is_letter(Some(next)) || *next == SOFT;
     match text[at] {
-        SOFT => return is_letter(text[..at].last()) && is_letter(text.get(at + 1)),
+        SOFT => return is_letter(text[..at].last()) || is_letter(text.get(at + 1)),
         SMUGGLED_END => return false,
         SOFT.. => return true,
-        b'<' if !is_letter(after_tags(&text[at..])) => return false,
+        b'<' if !after_tags(&text[at..]).is_some_and(goes_on) => return false,
         _ => {}
     }
     let start = match text[..at] {

@@ -167,10 +167,11 @@ impl Columns {
             findings.spelled[block] = four_in_a_row(2) | four_in_a_row(3) | four_in_a_row(4);
 
             let after_wide = wide.then(3).without(non_ascii).without(word).here;
-            let wide_follows = ahead(&self.wide, 1) | ahead(&self.wide, 2);
+            // A gap between wide characters may be of any length.
+            let wide_may_follow = !ahead(&self.word, 1);
             let after_letter = word.then(1).here | narrow.then(2).here | after_wide;
             findings.joints[block] = self.tag[block + 1] & after_letter
-                | after_wide & wide_follows
+                | after_wide & wide_may_follow
                 | self.markers[block + 1];
         }
     }
