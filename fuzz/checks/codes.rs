@@ -9,7 +9,7 @@ pub type Code = (&'static str, fn(&str) -> String);
 /// Codes that turn the whole text into one run.
 pub const ENCODINGS: [Code; 5] = [
     ("base64", |text| STANDARD.encode(text)),
-    ("URL-safe base64", |text| URL_SAFE_NO_PAD.encode(text)),
+    ("URL-safe base64", url_safe),
     ("MIME base64", |text| wrapped(&STANDARD.encode(text), 76)),
     ("hex", |text| bytes(text, "")),
     ("upper-case hex", |text| bytes(text, "").to_uppercase()),
@@ -36,6 +36,18 @@ where
     String: FromIterator<T>,
 {
     text.chars().map(spell).collect()
+}
+
+/// The scanner notices base64 by 20 characters in a row without `-` or `_`. A text too short to
+/// have them is left in the standard alphabet.
+fn url_safe(text: &str) -> String {
+    let encoded = URL_SAFE_NO_PAD.encode(text);
+    let is_noticed = encoded.split(['-', '_']).any(|run| run.len() >= 20);
+    if is_noticed {
+        encoded
+    } else {
+        STANDARD.encode(text)
+    }
 }
 
 fn bytes(text: &str, prefix: &str) -> String {

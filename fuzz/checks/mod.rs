@@ -53,3 +53,13 @@ fn choice(input: &[u8]) -> usize {
     let first = input.iter().take(3);
     first.fold(0, |number, &byte| number * 251 + usize::from(byte))
 }
+
+/// A regular expression that is compiled once.
+macro_rules! compiled {
+    ($pattern:expr) => {{
+        static REGEX: std::sync::LazyLock<::regex::Regex> =
+            std::sync::LazyLock::new(|| ::regex::Regex::new($pattern).unwrap());
+        &REGEX
+    }};
+}
+use compiled as regex;

@@ -2,12 +2,10 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use prompt_defense::{Disguise, Report, Rules, Scanner};
-use regex::Regex;
 
-use super::{choice, without_allocating};
+use super::{choice, regex, without_allocating};
 
 /// The rule for long runs of base64.
 pub const BASE64: &str = "base64-run";
@@ -24,13 +22,6 @@ thread_local! {
         let others = ids.filter(|id| ![BASE64, ZERO_WIDTH].contains(id));
         RefCell::new(Scanner::with_rules(rules.without(others).expect("the ids exist")))
     };
-}
-
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static REGEX: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).unwrap());
-        &REGEX
-    }};
 }
 
 /// The scanner finds the runs that the regular expressions find, and no others.

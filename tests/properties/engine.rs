@@ -2,6 +2,7 @@
 
 use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::sample::{Index, select};
 
 use crate::checks::runs::{BASE64, ZERO_WIDTH, assert_runs};
 use crate::checks::scanner::{assert_same_in_pieces, report};
@@ -42,6 +43,23 @@ fn the_sweep_misses_nothing_in_the_corpus_or_the_rules_examples() {
     for text in examples.chain(rows) {
         checks::sweep(text.as_bytes());
     }
+}
+
+#[test]
+fn the_sweep_misses_nothing_in_an_example_that_is_cut_up() {
+    let rules = prompt_defense::Rules::builtin();
+    let examples = rules.iter().flat_map(|rule| rule.examples());
+    let examples: Vec<_> = examples.map(str::to_owned).collect();
+    let splice = matching(
+        "( |  |\n|\r\n|[-_*.,/\"']|\u{200B}|\u{AD}|\u{200B}{4}|</?b>|<br>|<!-- a -->|<i style=\"a:b;\">|&#32;){1,3}",
+    );
+    let splices = vec((any::<Index>(), splice), 1..4);
+    check_share(8.0, (select(examples), splices), |(mut text, splices)| {
+        for (at, splice) in splices {
+            text.insert_str(text.floor_char_boundary(at.index(text.len())), &splice);
+        }
+        checks::sweep(text.as_bytes());
+    });
 }
 
 #[test]
