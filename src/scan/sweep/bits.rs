@@ -166,7 +166,7 @@ impl Columns {
             let four_in_a_row = |stride| after_lone.repeated(stride).repeated(2 * stride).here;
             findings.spelled[block] = four_in_a_row(2) | four_in_a_row(3) | four_in_a_row(4);
 
-            let after_wide = wide.then(3).without(non_ascii).without(word).here;
+            let after_wide = wide.then(3).without(wide).without(word).here;
             // A gap between wide characters may be of any length.
             let wide_may_follow = !ahead(&self.word, 1);
             let after_letter = word.then(1).here | narrow.then(2).here | after_wide;
