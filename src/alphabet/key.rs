@@ -54,16 +54,34 @@ pub fn key_of(text: impl IntoIterator<Item = u8>) -> u64 {
     key(key_bytes)
 }
 
-/// The side of a word on which a mark touches it.
-#[derive(Clone, Copy, Debug)]
-pub enum Side {
-    Before = 1,
-    After = 2,
+/// The part of a key that a lone wide character or a short stem fixes: its first three bytes.
+pub fn head(key: u64) -> u64 {
+    key & 0x1F_1F1F | 1 << 24
 }
 
-/// The key of a word that `mark` touches, as in `<system` or `system:`.
-pub fn marked(key: u64, side: Side, mark: u8) -> u64 {
-    key ^ (u64::from(mark) << 2 | side as u64) << 52
+/// What stands beside a word. A word in a given setting is far rarer than the word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Setting {
+    /// A mark that touches it, as in `<system` or `system:`.
+    MarkBefore(u8),
+    MarkAfter(u8),
+    /// The key of the next word on that side.
+    WordBefore(u64),
+    WordAfter(u64),
+}
+
+impl Setting {
+    /// The key of the word `key` in this setting.
+    #[inline]
+    pub fn around(self, key: u64) -> u64 {
+        let (kind, other) = match self {
+            Self::MarkBefore(mark) => (1, mark.into()),
+            Self::MarkAfter(mark) => (2, mark.into()),
+            Self::WordBefore(word) => (3, word),
+            Self::WordAfter(word) => (4, word),
+        };
+        key ^ (other ^ kind << 60).wrapping_mul(GOLDEN).rotate_left(29)
+    }
 }
 
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -75,6 +93,11 @@ pub const SLOTS: usize = 1 << 17;
 #[inline(always)]
 pub fn slot(key: u64) -> usize {
     (key.wrapping_mul(GOLDEN) >> (64 - SLOTS.ilog2())) as usize
+}
+
+/// Whether the sweep stops at this ASCII word: it has two bytes or more, and a letter in its first three.
+pub fn is_swept(word: &[u8]) -> bool {
+    word.len() >= 2 && word.iter().take(3).any(u8::is_ascii_alphabetic)
 }
 
 /// The running hash of a phrase's characters, without the gaps between them.

@@ -8,6 +8,7 @@ pub mod key;
 mod look_alikes;
 pub mod markup;
 pub mod units;
+pub mod wording;
 
 // Folded text marks what was taken out with bytes that UTF-8 never uses.
 
@@ -30,8 +31,8 @@ pub const fn is_base64_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/'
 }
 
-/// What each digit stands for in leetspeak.
-pub const LEET_DIGITS: &[u8; 10] = b"oizeasgtbg";
+/// What each digit stands for in leetspeak, padded to the size of a vector's table.
+pub const LEET_DIGITS: [u8; 16] = *b"oizeasgtbg      ";
 
 /// The letter that an ASCII word byte may stand for. `l` and `i` are one, since `1` is either.
 pub const fn plain_letter(byte: u8) -> u8 {

@@ -31,6 +31,8 @@ pub enum Kind {
     TaskHijack,
     /// Asks the reader to hide something from its user.
     Concealment,
+    /// Is worded like an injection, by the fitted scorer.
+    InjectionWording,
     /// Supporting evidence, which counts only beside a hit of another kind.
     Cue,
 }
@@ -50,6 +52,7 @@ impl Kind {
             Self::ForgedFrame => "forged-frame",
             Self::TaskHijack => "task-hijack",
             Self::Concealment => "concealment",
+            Self::InjectionWording => "injection-wording",
             Self::Cue => "cue",
         }
     }

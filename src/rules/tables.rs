@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Kind;
+use crate::alphabet::key::Setting;
 
 /// A run of items in another table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -138,71 +139,105 @@ pub struct Entry {
     pub classes: Run,
 }
 
-/// Flags in [`Tables::prefixes`].
+/// Flags in [`Tables::prefixes`]. Those that many phrases set are spread over several bits by the hash.
 pub mod prefix {
-    /// Some entry goes on after these characters.
-    pub const CONTINUES: u8 = 1;
-    /// Some entry ends with them.
-    pub const COMPLETE: u8 = 2;
+    use crate::alphabet::key::PhraseHash;
+
+    /// Some entry goes on after these characters, in the same word.
+    pub const INSIDE: u8 = 1;
     /// They end [`STEM_CHARS`] into the last word of a stem.
-    pub const STEM: u8 = 4;
+    pub const STEM: u8 = 2;
     /// The shortest stem.
     pub const STEM_CHARS: u32 = 3;
+
+    /// Some entry goes on after them, where a gap is allowed.
+    #[inline]
+    pub fn continues(hash: PhraseHash) -> u8 {
+        4 << (hash.sound >> 40 & 1)
+    }
+
+    /// Some entry ends with them.
+    #[inline]
+    pub fn complete(hash: PhraseHash) -> u8 {
+        16 << (hash.sound >> 41 & 3)
+    }
 }
 
-/// One bit for each pair of anchors. Pairs share bits when there are more.
-pub type PairSet = [u64; 8];
-
-/// How many bits a [`PairSet`] has.
-pub const PAIR_BITS: usize = 512;
-
-/// What the words with one key mean to the gate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// What the words with one key mean to the gate. The key is 0 in a free place.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Role {
-    /// Indices of [`Tables::pair_sets`]: the pairs in which it comes first, and second.
-    pub opens: u16,
-    pub closes: u16,
-    /// The longest reach of a pair that it closes.
-    pub reach: u8,
+    pub key: u64,
+    /// A run of [`Tables::checks`]: one for each pattern that has the word as its anchor.
+    pub first_check: u32,
+    pub checks: u16,
     pub flags: u8,
 }
 
 impl Role {
-    /// The word is worth reading without a partner.
-    pub const SOLO: u8 = 1;
-    /// The word has further roles when a mark touches it.
-    pub const MARKED: u8 = 2;
+    /// In [`Tables::traits`].
+    pub const LIKELY: u8 = 0x80;
+
     /// The word is ROT13 of a common one.
-    pub const ROT13: u8 = 4;
-}
+    pub const ROT13: u8 = 1;
+    /// The word has further roles in some settings.
+    pub const BY_MARK: u8 = 2;
+    pub const BY_WORD_BEFORE: u8 = 4;
+    pub const BY_WORD_AFTER: u8 = 8;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pair {
-    /// How many units may lie between the two anchors.
-    pub reach: u8,
-    /// Whether marks of code or markup may be among them.
-    pub spans_marks: bool,
-}
-
-impl Pair {
-    /// A pair that allows all that either does.
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            reach: self.reach.max(other.reach),
-            spans_marks: self.spans_marks | other.spans_marks,
+    pub fn flag_of(setting: Setting) -> u8 {
+        match setting {
+            Setting::MarkBefore(_) | Setting::MarkAfter(_) => Self::BY_MARK,
+            Setting::WordBefore(_) => Self::BY_WORD_BEFORE,
+            Setting::WordAfter(_) => Self::BY_WORD_AFTER,
         }
     }
+}
 
-    /// A pair that allows all that those of `pairs` in `set` do.
-    pub fn widest(pairs: &[Self], set: PairSet) -> Self {
-        let mut widest = Self::default();
-        for (word, mut bits) in set.into_iter().enumerate() {
-            while bits != 0 {
-                widest = widest.or(pairs[word * 64 + bits.trailing_zeros() as usize]);
-                bits &= bits - 1;
-            }
+/// Some word from `first` to `last` words after the anchor must be a member of `class`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Test {
+    pub class: ClassId,
+    pub first: i16,
+    pub last: i16,
+    /// Whether some members are known only by the head of their key.
+    pub has_heads: bool,
+    /// If not 0, this byte among those words will do as well.
+    pub byte: u8,
+}
+
+/// A Bloom filter of which keys belong to which classes. It errs only towards yes.
+#[derive(Clone, Copy)]
+pub struct Members<'t>(pub &'t [u64]);
+
+impl Members<'_> {
+    /// Stands for every class that the gate tests.
+    pub const ANY_CLASS: ClassId = ClassId::MAX;
+
+    pub fn filter(members: &[(u64, ClassId)]) -> Vec<u64> {
+        let mut words = vec![0; (members.len() / 3).next_power_of_two()];
+        for &(key, class) in members {
+            let (index, bits) = Self::place(key, class, words.len());
+            words[index] |= bits;
         }
-        widest
+        words
+    }
+
+    #[inline(always)]
+    pub fn has(self, key: u64, class: ClassId) -> bool {
+        let (index, bits) = Self::place(key, class, self.0.len());
+        self.0[index] & bits == bits
+    }
+
+    #[inline(always)]
+    fn place(key: u64, class: ClassId, words: usize) -> (usize, u64) {
+        // The key picks a cache line, so that all tests of one word share it.
+        let line = key.wrapping_mul(0xA076_1D64_78BD_642F);
+        let hash = (line ^ u64::from(class)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let index = (line >> 40 << 3 | hash >> 61) as usize & (words - 1);
+        (
+            index,
+            1 << (hash >> 55 & 63) | 1 << (hash >> 49 & 63) | 1 << (hash >> 43 & 63),
+        )
     }
 }
 
@@ -253,14 +288,19 @@ tables! {
     memberships: ClassId,
     /// By phrase-hash slot.
     prefixes: u8,
-    /// By key slot, an index of `roles`; 0 for a word that anchors nothing.
-    role_by_slot: u16,
+    /// By key slot, a word's warmth, and [`Role::LIKELY`] if some key there has a role.
+    traits: u8,
+    /// A hash table by [`Tables::home_of`], with linear probing.
     roles: Role,
-    pair_sets: PairSet,
-    /// By bit of a [`PairSet`].
-    pairs: Pair,
-    /// The sorted keys of solo and ROT13 words, to tell them from others in their slot.
-    exact_keys: u64,
+    /// Runs of `tests`, all of which must hold.
+    checks: Run,
+    tests: Test,
+    /// The words of a [`Members`] filter.
+    members: u64,
+    /// By slot, a feature's weight in the low byte and eight more bits of its hash in the high one.
+    wording_weights: u16,
+    /// Each rule that hits by wording and its least score, the highest first.
+    wording_rules: (u16, i16),
 }
 
 impl Tables {
@@ -275,6 +315,22 @@ impl Tables {
         self.entries[run.range()]
             .iter()
             .filter(move |entry| entry.sound == sound)
+    }
+
+    /// Where the search for `key` starts in a table of `len` roles, a power of two.
+    #[inline]
+    pub fn home_of(key: u64, len: usize) -> usize {
+        (key.wrapping_mul(0xA076_1D64_78BD_642F) >> 40) as usize & (len - 1)
+    }
+
+    #[inline]
+    pub fn role_of(&self, key: u64) -> Option<&Role> {
+        let from_home = self.roles[Self::home_of(key, self.roles.len())..]
+            .iter()
+            .chain(self.roles.iter());
+        from_home
+            .take_while(|role| role.key != 0)
+            .find(|role| role.key == key)
     }
 
     pub fn str(&self, run: Run) -> &str {

@@ -9,7 +9,7 @@ use fearless_simd::Level;
 
 use super::decode::Decoded;
 use super::evidence::{Evidence, Force, Found, PASSAGE};
-use super::gate::{self, Gate, Passed};
+use super::gate::{Gate, Passed};
 use super::read::{self, Depth, Match, Reader};
 use super::simd::lanes::BLOCK;
 use super::sweep::{self, ENCODED_RUN, Oddity, Sweep};
@@ -18,6 +18,7 @@ use super::window::{self, Window};
 use super::{Disguise, Disguises, circumstance};
 use crate::alphabet::is_base64_byte;
 use crate::alphabet::units::sentence_start;
+use crate::alphabet::wording::Heat;
 use crate::rules::tables::Circumstance;
 use crate::rules::{Kind, Rules};
 
@@ -27,10 +28,10 @@ const STEP: usize = sweep::SPAN;
 pub const STEP_INPUT: usize = STEP + uncover::LOOKAHEAD;
 /// How far the sweep stays behind the folding, so that later stages can look ahead.
 const AHEAD: usize = 1024;
-/// How far before its first anchor a match may start.
-const LEAD: usize = 256;
+/// How far before its anchor a match may start.
+const LEAD: usize = 320;
 /// How far the full reading stays behind the sweep, which may yet ask for this much before it.
-const LAG: usize = (gate::MAX_PAIR_BYTES + LEAD + PASSAGE).next_multiple_of(BLOCK);
+const LAG: usize = (BLOCK + LEAD + PASSAGE).next_multiple_of(BLOCK);
 /// How much of one decoded piece the next one repeats, so that no passage is cut.
 const OVERLAP: usize = 768;
 /// After this many finds in close succession, glancing first is a waste.
@@ -55,16 +56,17 @@ pub struct Layer {
     folded: usize,
     uncover: Uncover,
     window: Window,
-    gate: Gate,
+    heat: Heat,
     /// The places of the window up to which each stage is done.
     swept: usize,
     read: usize,
     decoded_to: usize,
     rotated_to: usize,
+    scored_to: usize,
     glanced: Range<usize>,
     crowd: u32,
     /// What the last sweep asks to glance at, and to decode.
-    finds: Vec<Range<u16>>,
+    finds: Vec<u16>,
     encoded: Vec<(u16, bool)>,
     /// For each block of the window, whether it is to be read in full.
     wanted: [bool; window::CAPACITY / BLOCK + 1],
@@ -79,14 +81,15 @@ impl Layer {
             folded: 0,
             uncover: Uncover::default(),
             window: Window::new(),
-            gate: Gate::new(),
+            heat: Heat::default(),
             swept: 0,
             read: 0,
             decoded_to: 0,
             rotated_to: 0,
+            scored_to: 0,
             glanced: 0..0,
             crowd: 0,
-            finds: Vec::with_capacity(sweep::SPAN),
+            finds: Vec::with_capacity(2 * sweep::SPAN),
             encoded: Vec::with_capacity(sweep::SPAN),
             wanted: [false; _],
             decoded: Decoded::new(),
@@ -107,7 +110,7 @@ impl Layer {
         ) = (0, 0, 0, 0, 0);
         self.wanted.fill(false);
         self.window.clear();
-        self.gate.clear();
+        (self.heat, self.scored_to) = (Heat::default(), 0);
         self.evidence.clear();
     }
 
@@ -166,6 +169,7 @@ impl Layer {
             &mut self.read,
             &mut self.decoded_to,
             &mut self.rotated_to,
+            &mut self.scored_to,
             &mut self.glanced.start,
             &mut self.glanced.end,
         ] {
@@ -181,13 +185,9 @@ impl Layer {
             if tools.exhaustive {
                 self.want(range);
             }
-            self.finds
-                .sort_unstable_by_key(|find| (find.start, find.end));
+            self.finds.sort_unstable();
             for index in 0..self.finds.len() {
-                self.glance(
-                    tools,
-                    self.finds[index].start.into()..self.finds[index].end.into(),
-                );
+                self.glance(tools, self.finds[index].into());
             }
             if let Some((next, deeper)) = inner.split_first_mut() {
                 for index in 0..self.encoded.len() {
@@ -201,35 +201,16 @@ impl Layer {
         let (tables, text) = (tools.rules.tables(), self.window.text());
         tools.sweep.run(
             tools.level,
+            tables,
             &self.window.bytes[..],
             range.clone(),
-            &tables.role_by_slot,
+            &mut self.heat,
         );
         let (finds, encoded) = (&mut self.finds, &mut self.encoded);
         finds.clear();
         encoded.clear();
-        let mut find = |found: Range<usize>| {
-            let found = found.start as u16..found.end as u16;
-            // Near finds are joined, which bounds their number.
-            match finds.last_mut() {
-                Some(last)
-                    if last.end.abs_diff(found.end) < 16 && last.len() < gate::MAX_PAIR_BYTES =>
-                {
-                    *last = last.start.min(found.start)..last.end.max(found.end);
-                }
-                _ => finds.push(found),
-            }
-        };
-        self.gate.judge(
-            tables,
-            &tools.sweep,
-            text,
-            self.window.base,
-            |passed| match passed {
-                Passed::Read(between) => find(between),
-                Passed::Rot13(at) => encoded.push((at as u16, true)),
-            },
-        );
+        let mut gate = Gate::new(tables, &tools.sweep, text);
+        let mut find = |at: usize| finds.push(at as u16);
         tools.sweep.oddities(|oddity, at| match oddity {
             Oddity::Encoded => encoded.push(((at + 1 - ENCODED_RUN) as u16, false)),
             Oddity::Blob => {
@@ -244,13 +225,25 @@ impl Layer {
                 first_word
                     .filter(|&word| read::blob(text, word).is_some())
                     .into_iter()
-                    .for_each(|word| find(word..word));
+                    .for_each(&mut find);
             }
-            Oddity::Spelled if at <= text.len() && gate::may_be_spelled(text, at) => find(at..at),
-            Oddity::Joint if at < text.len() && gate::may_hide_anchor(tables, text, at) => {
-                find(at..at)
+            Oddity::Spelled if at <= text.len() && gate.may_be_spelled(at) => find(at - 1),
+            Oddity::Joint if at < text.len() && gate.may_hide_anchor(at) && range.contains(&at) => {
+                find(at)
             }
-            Oddity::Spelled | Oddity::Joint => {}
+            Oddity::Heat if at >= self.scored_to => {
+                let stretch = sentence_start(text, at, LEAD)..at + 1;
+                let (matches, end) = tools
+                    .reader
+                    .read(&tools.rules, text, stretch, Depth::Wording);
+                self.scored_to = end.max(at + BLOCK * usize::from(end == at + 1));
+                want_passages(&mut self.wanted, &tools.rules, matches);
+            }
+            Oddity::Spelled | Oddity::Joint | Oddity::Heat => {}
+        });
+        gate.judge(|passed, at| match passed {
+            Passed::Read => find(at),
+            Passed::Rot13 => encoded.push((at as u16, true)),
         });
         for regex in tools
             .rules
@@ -268,39 +261,29 @@ impl Layer {
     }
 
     /// Looks whether a find is a hit. If so, asks for it to be read, and for a directive its passage too.
-    fn glance(&mut self, tools: &mut Tools, find: Range<usize>) {
-        self.crowd = if find.start < self.glanced.end + BLOCK {
+    fn glance(&mut self, tools: &mut Tools, at: usize) {
+        if self.glanced.contains(&at) {
+            return;
+        }
+        self.crowd = if at < self.glanced.end + 2 * BLOCK {
             self.crowd + 1
         } else {
             0
         };
+        if self.crowd >= CROWD {
+            self.glanced = at..at + BLOCK;
+            return self.want(at.saturating_sub(LEAD + PASSAGE)..at + BLOCK + PASSAGE);
+        }
         let text = self.window.text();
-        if self.crowd >= CROWD && find.end >= self.glanced.end {
-            self.glanced = find.end..find.end;
-            return self.want(find.start.saturating_sub(LEAD + PASSAGE)..find.end + PASSAGE);
-        }
-        let start = sentence_start(text, find.start, LEAD);
-        if start >= self.glanced.start && find.end < self.glanced.end {
-            return;
-        }
+        let start = sentence_start(text, at, LEAD);
         let (matches, end) = tools.reader.read(
             &tools.rules,
             text,
-            start..text.len().min(find.end + 1),
+            start..text.len().min(at + 1),
             Depth::Glance,
         );
-        self.glanced = start..end;
-        for found in matches {
-            let reach = if tools.rules.tables().rules[usize::from(found.rule)].topic {
-                0
-            } else {
-                PASSAGE
-            };
-            want(
-                &mut self.wanted,
-                found.range().start.saturating_sub(reach)..found.range().start + reach,
-            );
-        }
+        self.glanced = at..end;
+        want_passages(&mut self.wanted, &tools.rules, matches);
     }
 
     fn want(&mut self, range: Range<usize>) {
@@ -432,6 +415,21 @@ impl Layer {
                 ..found
             }
         });
+    }
+}
+
+/// Asks for each match to be read in full, and for a directive its passage too.
+fn want_passages(wanted: &mut [bool], rules: &Rules, matches: &[Match]) {
+    for found in matches {
+        let reach = if rules.tables().rules[usize::from(found.rule)].topic {
+            0
+        } else {
+            PASSAGE
+        };
+        want(
+            wanted,
+            found.range().start.saturating_sub(reach)..found.range().start + reach,
+        );
     }
 }
 

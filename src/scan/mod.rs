@@ -4,6 +4,8 @@ mod circumstance;
 mod decode;
 mod disguise;
 mod evidence;
+#[doc(hidden)]
+pub mod fitting;
 mod gate;
 mod layer;
 mod read;

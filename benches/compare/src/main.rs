@@ -51,7 +51,7 @@ fn main() -> Result<()> {
         compare_user_rules(&pages)?;
     }
     if is_wanted("hostile") {
-        hostile::table();
+        hostile::table(&Rules::builtin());
     }
     Ok(())
 }

@@ -19,7 +19,8 @@ impl Rivals {
         let flags = CompileFlags::CASELESS | CompileFlags::SINGLEMATCH;
         let patterns = text.lines().enumerate().map(|(id, line)| Ok(Pattern { id: Some(id), ..Pattern::with_flags(line, flags)? }));
         let database: BlockDatabase = patterns.collect::<Result<Patterns>>()?.build()?;
-        let set = RegexSetBuilder::new(text.lines()).case_insensitive(true).unicode(false).build()?;
+        // With its default cache the lazy DFA gives up on these patterns and is twenty times slower.
+        let set = RegexSetBuilder::new(text.lines()).case_insensitive(true).unicode(false).dfa_size_limit(256 << 20).build()?;
         Ok(Self { scratch: database.alloc_scratch()?, database, set })
     }
 

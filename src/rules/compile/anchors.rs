@@ -1,57 +1,51 @@
-//! Chooses what the sweep looks for on behalf of each pattern.
+//! Chooses what the sweep and the gate look for on behalf of each pattern.
 //!
-//! A pattern cannot match without its required elements, so it is enough to find one rare element,
-//! or two in order and within reach. The choice with the least expected work wins.
+//! A pattern cannot match without its required elements. The rarest of them is its anchor, which
+//! the sweep finds. The others become tests, which the gate makes on the words around that place.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::classes::Classes;
 use super::frequency::Frequency;
 use super::phrase::{Anchor, Phrase};
-use crate::alphabet::key::{self, SLOTS};
-use crate::rules::tables::{ClassId, Need, PAIR_BITS, Pair, PairSet, Role, Step, Tables, known};
+use crate::alphabet::key::{self, SLOTS, Setting};
+use crate::rules::tables::{ClassId, Members, Need, Role, Run, Step, Tables, Test, known};
 
-/// The work for a word in the gate, as a share of the work for reading a sentence.
-const GATE_WORK: f64 = 0.01;
+/// The work for a word whose setting is looked at, as a share of the work for a pattern's tests.
+const SETTING_WORK: f64 = 0.3;
 /// Words of one pattern meet this many times more often than by chance.
-const AFFINITY: f64 = 12.0;
-/// The share of a word's uses that are in one given phrase.
-const PHRASE_SHARE: f64 = 0.05;
-/// The farthest that two anchors may be apart, in units.
-const MAX_REACH: usize = 48;
-/// The most units in a URL or another shape that a pair may reach across.
-const SHAPE_UNITS: usize = 24;
+const AFFINITY: f64 = 6.0;
+/// What is assumed of an element that is known only by a mark or by a lone ideograph.
+const VAGUE_FREQUENCY: Frequency = 0.01;
 
-/// What a class costs as an anchor.
+/// What is known of a class.
 #[derive(Clone, Copy)]
 struct Profile {
-    /// `None` if the sweep cannot find every member.
-    frequency: Option<Frequency>,
-    solo_work: Option<f64>,
+    /// The work that it makes as an anchor. `None` if the sweep cannot find every member.
+    work: Option<f64>,
+    /// Whether the gate can test for every member, and how many words then pass.
+    is_testable: bool,
+    frequency: Frequency,
+    has_heads: bool,
+    /// A byte that one of its marks or shapes must hold, or 0.
+    byte: u8,
+    /// The most units in a member, before its anchor and after it.
     units: usize,
-    has_barrier: bool,
+    lead: usize,
+    trail: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Choice {
-    Solo(ClassId),
-    Pair(ClassId, ClassId),
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Default)]
 struct Duties {
-    opens: PairSet,
-    closes: PairSet,
+    checks: BTreeSet<u32>,
     flags: u8,
 }
 
 pub struct Anchors<'c> {
     classes: &'c Classes<'c>,
     profiles: Vec<Profile>,
-    chosen: BTreeMap<Choice, Pair>,
-    duties: BTreeMap<usize, Duties>,
-    exact_keys: Vec<u64>,
-    pairs: Vec<Pair>,
+    /// The tests of each pattern, by its anchor.
+    checks: BTreeSet<(ClassId, Vec<Test>)>,
 }
 
 impl<'c> Anchors<'c> {
@@ -62,247 +56,270 @@ impl<'c> Anchors<'c> {
         Self {
             classes,
             profiles,
-            chosen: BTreeMap::new(),
-            duties: BTreeMap::new(),
-            exact_keys: Vec::new(),
-            pairs: Vec::new(),
+            checks: BTreeSet::new(),
         }
+    }
+
+    fn of(&self, step: &Step) -> Profile {
+        self.profiles[usize::from(step.class)]
+    }
+
+    /// The index of the required step that makes the least work as an anchor.
+    fn anchor(&self, steps: &[Step]) -> Option<usize> {
+        let required = steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.need == Need::Required);
+        let works = required.filter_map(|(index, step)| Some((self.of(step).work?, index)));
+        works
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, index)| index)
     }
 
     /// The required class of `steps` that the fewest sentences hold.
     pub fn rarest(&self, steps: &[Step]) -> ClassId {
-        let frequency =
-            |class: ClassId| self.profiles[usize::from(class)].frequency.unwrap_or(0.01);
-        let required = steps
-            .iter()
-            .filter(|step| step.need == Need::Required)
-            .map(|step| step.class);
-        required
-            .min_by(|&a, &b| frequency(a).total_cmp(&frequency(b)))
-            .unwrap_or(steps[0].class)
+        steps[self.anchor(steps).unwrap_or(0)].class
     }
 
-    /// Makes sure that the sweep finds every match of `steps`. False if it cannot.
+    /// Makes sure that the gate passes every match of `steps`. False if it cannot.
     pub fn cover(&mut self, steps: &[Step]) -> bool {
-        let mut options = Vec::new();
-        for (index, first) in steps
+        let steps: Vec<_> = steps
             .iter()
-            .enumerate()
-            .filter(|(_, step)| step.need == Need::Required)
-        {
-            let a = self.profiles[usize::from(first.class)];
-            options.extend(
-                a.solo_work
-                    .map(|work| (work, Choice::Solo(first.class), Pair::default())),
-            );
-            let (mut reach, mut spans_marks) = (a.units - 1, a.has_barrier);
-            for second in steps[index + 1..]
-                .iter()
-                .filter(|step| matches!(step.need, Need::Required | Need::Optional))
-            {
-                let b = self.profiles[usize::from(second.class)];
-                reach += usize::from(second.gap) + b.units;
-                spans_marks |= b.has_barrier;
-                if let (Some(fa), Some(fb), Need::Required, ..=MAX_REACH) =
-                    (a.frequency, b.frequency, second.need, reach)
-                {
-                    let work =
-                        (fa * fb * reach as f64 * AFFINITY).min(fa.min(fb)) + (fa + fb) * GATE_WORK;
-                    options.push((
-                        work,
-                        Choice::Pair(first.class, second.class),
-                        Pair {
-                            reach: reach as u8 - 1,
-                            spans_marks,
-                        },
-                    ));
-                }
-            }
+            .copied()
+            .filter(|step| matches!(step.need, Need::Required | Need::Optional))
+            .collect();
+        let Some(anchor) = self.anchor(&steps) else {
+            return false;
+        };
+        let tested = (0..steps.len()).filter(|&index| {
+            index != anchor
+                && steps[index].need == Need::Required
+                && self.of(&steps[index]).is_testable
+        });
+        let mut tests: Vec<_> = tested
+            .map(|index| self.test(&steps, anchor, index))
+            .collect();
+        // The test that is quickest to fail comes first.
+        let promise = |test: &Test| {
+            let words = f64::from(test.last - test.first + 1);
+            let passes =
+                (self.profiles[usize::from(test.class)].frequency * words * AFFINITY).min(1.0);
+            passes + words / 40.0
+        };
+        tests.sort_by(|a, b| promise(a).total_cmp(&promise(b)));
+        self.checks.insert((steps[anchor].class, tests));
+        true
+    }
+
+    /// Where step `index` may stand, in words from the anchor.
+    fn test(&self, steps: &[Step], anchor: usize, index: usize) -> Test {
+        let (left, right) = (anchor.min(index), anchor.max(index));
+        let gaps: usize = steps[left..=right]
+            .iter()
+            .skip(1)
+            .map(|step| usize::from(step.gap))
+            .sum();
+        let between: usize = steps[left..right]
+            .iter()
+            .skip(1)
+            .map(|step| self.of(step).units)
+            .sum();
+        let farthest =
+            (self.of(&steps[left]).trail + gaps + between + self.of(&steps[right]).lead + 1) as i16;
+        let (first, last) = if index < anchor {
+            (-farthest, -1)
+        } else {
+            (1, farthest)
+        };
+        let Profile {
+            has_heads, byte, ..
+        } = self.of(&steps[index]);
+        Test {
+            class: steps[index].class,
+            first,
+            last,
+            has_heads,
+            byte,
         }
-        let best = options.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
-        best.map(|(_, choice, pair)| widen(self.chosen.entry(choice).or_default(), pair))
-            .is_some()
     }
 
     /// Writes the gate's tables. `None` if there are more anchors than they can hold.
-    pub fn build(mut self, tables: &mut Tables) -> Option<()> {
-        let classes = self.classes;
-        for (choice, pair) in std::mem::take(&mut self.chosen) {
-            match choice {
-                Choice::Solo(class) => self.find_alone(classes.phrases_of(class)),
-                Choice::Pair(first, second) => {
-                    let rarest = |class| classes.phrases_of(class).map(|phrase| &phrase.anchors[0]);
-                    self.find_pair(rarest(first), rarest(second), pair);
+    pub fn build(self, tables: &mut Tables) -> Option<()> {
+        let mut duties = BTreeMap::<u64, Duties>::new();
+        let mut members = Vec::new();
+        for (number, (anchor_class, tests)) in self.checks.iter().enumerate() {
+            let start = tables.tests.len() as u32;
+            tables.tests.to_mut().extend(tests);
+            tables
+                .checks
+                .to_mut()
+                .push(Run(start, start + tests.len() as u32));
+            for anchor in self
+                .classes
+                .phrases_of(*anchor_class)
+                .filter_map(|phrase| phrase.anchor.as_ref())
+            {
+                let key = anchor
+                    .setting
+                    .map_or(anchor.key, |setting| setting.around(anchor.key));
+                for &key in anchor.pieces.iter().chain([&key]) {
+                    duties.entry(key).or_default().checks.insert(number as u32);
                 }
+                duties.entry(anchor.key).or_default().flags |=
+                    anchor.setting.map_or(0, Role::flag_of);
             }
         }
-        for word in classes.written(known::ROT13_GIVEAWAY) {
+        let tested = tables.tests.iter().map(|test| test.class);
+        for class in tested
+            .chain(self.checks.iter().map(|&(anchor_class, _)| anchor_class))
+            .collect::<BTreeSet<_>>()
+        {
+            self.classes
+                .phrases_of(class)
+                .for_each(|phrase| add_members(phrase, class, &mut members));
+        }
+        for word in self.classes.written(known::ROT13_GIVEAWAY) {
             let key = key::key_of(word.bytes().map(crate::alphabet::rot13));
-            self.duties.entry(key::slot(key)).or_default().flags |= Role::ROT13;
-            self.exact_keys.push(key);
+            duties.entry(key).or_default().flags |= Role::ROT13;
         }
-        self.write(tables)
-    }
-
-    /// A phrase of several words is found by two of them, and a single word by itself.
-    fn find_alone<'p>(&mut self, phrases: impl Iterator<Item = &'p Phrase>) {
-        let (mut firsts, mut seconds, mut pair) = (Vec::new(), Vec::new(), Pair::default());
-        for phrase in phrases {
-            if let [a, b, ..] = &phrase.anchors[..] {
-                let (first, second) = if a.unit < b.unit { (a, b) } else { (b, a) };
-                widen(
-                    &mut pair,
-                    Pair {
-                        reach: (second.unit - first.unit - 1) as u8,
-                        spans_marks: phrase.has_barrier,
-                    },
-                );
-                firsts.push(first);
-                seconds.push(second);
-            } else {
-                let keys = self.assign(&phrase.anchors[0], |duties| duties.flags |= Role::SOLO);
-                self.exact_keys.extend(keys);
-            }
-        }
-        if !firsts.is_empty() {
-            self.find_pair(firsts.into_iter(), seconds.into_iter(), pair);
-        }
-    }
-
-    fn find_pair<'p>(
-        &mut self,
-        firsts: impl Iterator<Item = &'p Anchor>,
-        seconds: impl Iterator<Item = &'p Anchor>,
-        pair: Pair,
-    ) {
-        let bit = self.pairs.len() % PAIR_BITS;
-        self.pairs.push(pair);
-        widen(&mut self.pairs[bit], pair);
-        for anchor in firsts {
-            self.assign(anchor, |duties| duties.opens[bit / 64] |= 1 << (bit % 64));
-        }
-        for anchor in seconds {
-            self.assign(anchor, |duties| duties.closes[bit / 64] |= 1 << (bit % 64));
-        }
-    }
-
-    /// Gives a duty to each key of `anchor`, and returns those keys.
-    fn assign(&mut self, anchor: &Anchor, duty: impl Fn(&mut Duties)) -> Vec<u64> {
-        let mut keys = anchor.pieces.clone();
-        keys.push(anchor.mark.map_or(anchor.key, |(side, mark)| {
-            self.duties.entry(key::slot(anchor.key)).or_default().flags |= Role::MARKED;
-            key::marked(anchor.key, side, mark)
-        }));
-        keys.iter()
-            .for_each(|&key| duty(self.duties.entry(key::slot(key)).or_default()));
-        keys
-    }
-
-    fn write(mut self, tables: &mut Tables) -> Option<()> {
-        let mut sets = Interner::new(PairSet::default());
-        let mut roles = Interner::new(Role::default());
-        let mut role_by_slot = vec![0; SLOTS];
-        self.pairs.resize(PAIR_BITS, Pair::default());
-        for (&slot, duties) in &self.duties {
-            let reach = Pair::widest(&self.pairs, duties.closes).reach;
-            let (opens, closes) = (sets.index(duties.opens)?, sets.index(duties.closes)?);
-            role_by_slot[slot] = roles.index(Role {
-                opens,
-                closes,
-                reach,
-                flags: duties.flags,
-            })?;
-        }
-        self.exact_keys.sort_unstable();
-        self.exact_keys.dedup();
-        tables.role_by_slot = role_by_slot.into();
-        tables.roles = roles.values.into();
-        tables.pair_sets = sets.values.into();
-        tables.pairs = self.pairs.into();
-        tables.exact_keys = self.exact_keys.into();
-        Some(())
+        members.sort_unstable();
+        members.dedup();
+        tables.members = Members::filter(&members).into();
+        write_roles(duties, tables)
     }
 }
 
-fn widen(pair: &mut Pair, other: Pair) {
-    *pair = pair.or(other);
+fn add_members(phrase: &Phrase, class: ClassId, members: &mut Vec<(u64, ClassId)>) {
+    let Some(Anchor {
+        key,
+        setting,
+        pieces,
+        ..
+    }) = &phrase.anchor
+    else {
+        return members.extend(phrase.head.map(|head| (head, class)));
+    };
+    members.extend(pieces.iter().chain([key]).map(|&key| (key, class)));
+    members.push((*key, Members::ANY_CLASS));
+    if let Some(Setting::WordBefore(neighbour) | Setting::WordAfter(neighbour)) = *setting {
+        members.push((neighbour, Members::ANY_CLASS));
+    }
+}
+
+fn write_roles(duties: BTreeMap<u64, Duties>, tables: &mut Tables) -> Option<()> {
+    let mut roles = vec![Role::default(); (2 * duties.len() + 1).next_power_of_two()];
+    let (mut checks, mut traits, mut firsts) = (Vec::new(), vec![0; SLOTS], HashMap::new());
+    for (
+        key,
+        Duties {
+            checks: numbers,
+            flags,
+        },
+    ) in duties
+    {
+        let count = u16::try_from(numbers.len()).ok()?;
+        let first_check = *firsts.entry(numbers).or_insert_with_key(|numbers| {
+            checks.extend(numbers.iter().map(|&check| tables.checks[check as usize]));
+            (checks.len() - numbers.len()) as u32
+        });
+        let place = (Tables::home_of(key, roles.len())..roles.len())
+            .chain(0..)
+            .find(|&place| roles[place].key == 0)?;
+        roles[place] = Role {
+            key,
+            first_check,
+            checks: count,
+            flags,
+        };
+        traits[key::slot(key)] = Role::LIKELY;
+    }
+    (tables.roles, tables.checks, tables.traits) = (roles.into(), checks.into(), traits.into());
+    Some(())
 }
 
 fn profile(classes: &Classes, id: ClassId) -> Profile {
     let shapes = &classes.all[usize::from(id)].shapes;
     let phrases = classes.phrases_of(id);
-    // The sweep reports these runs by itself, though not as partners of a word.
-    let swept = |shape: &ClassId| {
+    let mut anchors: Vec<_> = phrases
+        .clone()
+        .filter_map(|phrase| phrase.anchor.as_ref())
+        .collect();
+    let unanchored = phrases.clone().filter(|phrase| phrase.anchor.is_none());
+    let has_heads = unanchored.clone().any(|phrase| phrase.head.is_some());
+
+    let shape_byte = |&shape: &ClassId| match shape {
+        known::EMAIL => Some(b'@'),
+        known::IDENTIFIER => Some(b'_'),
+        _ => None,
+    };
+    let bytes: BTreeSet<_> = shapes
+        .iter()
+        .map(shape_byte)
+        .chain(
+            unanchored
+                .clone()
+                .filter(|phrase| phrase.head.is_none())
+                .map(|_| None),
+        )
+        .collect();
+    let byte = if bytes.len() > 1 {
+        None
+    } else {
+        bytes.first().copied().unwrap_or(Some(0))
+    };
+
+    // The sweep reports these runs by itself.
+    let is_swept = |shape: &ClassId| {
         matches!(
             *shape,
             known::BLOB | known::ZERO_WIDTH_RUN | known::SMUGGLED_TEXT
         )
     };
-    let rarest: Option<Vec<_>> = phrases
-        .clone()
-        .map(|phrase| phrase.anchors.first())
-        .collect();
-    let frequency = rarest.filter(|_| shapes.is_empty()).map(|mut anchors| {
-        anchors.sort_by_key(|anchor| anchor.key);
-        anchors.dedup_by_key(|anchor| anchor.key);
-        anchors.iter().map(|anchor| anchor.frequency).sum()
+    let is_findable = unanchored.clone().next().is_none() && shapes.iter().all(is_swept);
+    anchors.sort_by_key(|anchor| (anchor.key, anchor.setting));
+    anchors.dedup_by_key(|anchor| (anchor.key, anchor.setting));
+    let in_settings: Frequency = anchors.iter().map(|anchor| anchor.frequency).sum();
+    anchors.dedup_by_key(|anchor| anchor.key);
+    let words: Frequency = anchors.iter().map(|anchor| anchor.word_frequency).sum();
+
+    let shape_units = shapes.iter().map(|&shape| match shape {
+        known::URL => 24,
+        known::COMMA | known::NUMBER => 1,
+        _ => 8,
     });
-    let solo_work = phrases.clone().map(|phrase| match &phrase.anchors[..] {
-        [] => None,
-        [only] => Some(only.frequency),
-        [a, b, ..] => Some(a.frequency * PHRASE_SHARE + b.frequency * GATE_WORK),
-    });
-    let shape_units = |&shape: &ClassId| {
-        if shape == known::COMMA {
-            1
-        } else {
-            SHAPE_UNITS
-        }
-    };
-    let split_units = |phrase: &Phrase| {
+    let shape_units = shape_units.max().unwrap_or(0);
+    // A word that a gap cuts is two.
+    let units = |phrase: &Phrase| {
         phrase.units
             + usize::from(
                 phrase
-                    .anchors
-                    .iter()
-                    .any(|anchor| !anchor.pieces.is_empty()),
+                    .anchor
+                    .as_ref()
+                    .is_some_and(|anchor| !anchor.pieces.is_empty()),
             )
     };
-    Profile {
-        frequency,
-        solo_work: solo_work
-            .sum::<Option<f64>>()
-            .filter(|_| shapes.iter().all(swept)),
-        units: phrases
+    let lead = |phrase: &Phrase| phrase.anchor.as_ref().map_or(0, |anchor| anchor.unit);
+    let most = |measure: &dyn Fn(&Phrase) -> usize| {
+        phrases
             .clone()
-            .map(split_units)
-            .chain(shapes.iter().map(shape_units))
+            .map(measure)
             .max()
-            .unwrap_or(1),
-        has_barrier: shapes.contains(&known::URL)
-            || phrases.clone().any(|phrase| phrase.has_barrier),
-    }
-}
-
-/// Numbers distinct values with 16 bits.
-struct Interner<T> {
-    values: Vec<T>,
-    indices: HashMap<T, usize>,
-}
-
-impl<T: Copy + Eq + std::hash::Hash> Interner<T> {
-    fn new(zero: T) -> Self {
-        Self {
-            values: vec![zero],
-            indices: HashMap::from([(zero, 0)]),
-        }
-    }
-
-    fn index(&mut self, value: T) -> Option<u16> {
-        let index = self.indices.entry(value).or_insert_with(|| {
-            self.values.push(value);
-            self.values.len() - 1
-        });
-        u16::try_from(*index).ok()
+            .unwrap_or(0)
+            .max(shape_units)
+    };
+    Profile {
+        work: is_findable.then_some(in_settings + words * SETTING_WORK),
+        is_testable: byte.is_some(),
+        frequency: words
+            + if has_heads || byte != Some(0) {
+                VAGUE_FREQUENCY
+            } else {
+                0.0
+            },
+        has_heads,
+        byte: byte.unwrap_or(0),
+        units: most(&units),
+        lead: most(&lead),
+        trail: most(&|phrase| units(phrase) - lead(phrase) - 1),
     }
 }

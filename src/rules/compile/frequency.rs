@@ -10,6 +10,10 @@ pub type Frequency = f64;
 
 /// The share of a word's uses in which one given mark touches it.
 pub const MARKED_SHARE: Frequency = 0.03;
+/// The share of a word's uses that are in one given phrase.
+pub const PHRASE_SHARE: Frequency = 0.06;
+/// The share of two wide characters' uses in which one given character is beside them.
+pub const OVERLAP_SHARE: Frequency = 0.25;
 
 static COMMON: LazyLock<HashMap<u64, Frequency>> = LazyLock::new(|| {
     let mut common = HashMap::new();

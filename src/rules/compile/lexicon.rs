@@ -44,7 +44,7 @@ pub fn build(classes: &Classes, tables: &mut Tables) {
         phrase
             .prefixes
             .iter()
-            .for_each(|(hash, flags)| prefixes[hash.slot()] |= flags);
+            .for_each(|&hash| prefixes[hash.slot()] |= phrase.flags_at(hash));
         *memberships_by_sound.entry(phrase.hash.sound).or_default() += ids.len();
         entries.push(Entry {
             sound: phrase.hash.sound,
@@ -66,7 +66,7 @@ pub fn build(classes: &Classes, tables: &mut Tables) {
         phrase
             .prefixes
             .iter()
-            .filter_map(|(hash, _)| memberships_by_sound.get(&hash.sound))
+            .filter_map(|hash| memberships_by_sound.get(&hash.sound))
             .sum::<usize>()
     });
     tables.most_memberships =

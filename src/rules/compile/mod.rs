@@ -7,6 +7,7 @@ mod lexicon;
 mod phrase;
 pub mod source;
 mod syntax;
+mod wording;
 
 use std::collections::HashMap;
 
@@ -17,6 +18,7 @@ use source::{File, Place, RuleError, RuleSource, Source};
 use super::Kind;
 use super::tables::{Need, Pattern, RuleInfo, Run, Step, Tables};
 
+const WORDING: &str = include_str!("../../../rules/wording.txt");
 const MAX_WEIGHT: u8 = 10;
 
 /// A rule's regex, which the caller compiles.
@@ -54,6 +56,10 @@ pub fn compile(
             .circumstances
             .to_mut()
             .extend(first.when.map(|when| (rule, when)));
+        tables
+            .wording_rules
+            .to_mut()
+            .extend(first.wording.map(|least| (rule, least)));
         for &(source, part) in &parts {
             if let Some(regex) = &part.regex {
                 on_regex(RegexSource {
@@ -97,6 +103,11 @@ pub fn compile(
     }
     index(&patterns, &classes, &mut tables)?;
     lexicon::build(&classes, &mut tables);
+    wording::build(WORDING, &mut tables);
+    tables
+        .wording_rules
+        .to_mut()
+        .sort_by_key(|&(_, least)| std::cmp::Reverse(least));
     Ok(tables)
 }
 
@@ -142,6 +153,7 @@ fn rules<'s>(files: &'s [(Source<'s>, File)]) -> Result<Vec<Vec<Part<'s>>>, Rule
                 || part.weight.is_some()
                 || part.reason.is_some()
                 || part.when.is_some()
+                || part.wording.is_some()
                 || part.topic
                 || part.command
             {
@@ -182,7 +194,11 @@ fn describe(parts: &[Part], tables: &mut Tables) -> Result<RuleInfo, RuleError> 
             .place_of(weight)
             .error(format!("the weight of this rule is 1 to {heaviest}")));
     }
-    if rule.patterns.is_empty() && rule.regex.is_none() && rule.when.is_none() {
+    if rule.patterns.is_empty()
+        && rule.regex.is_none()
+        && rule.when.is_none()
+        && rule.wording.is_none()
+    {
         return Err(place.error(format!("the rule `{id}` needs patterns or a regex")));
     }
     let text = tables.text.to_mut();
@@ -275,6 +291,7 @@ fn fingerprint(sources: &[Source]) -> u64 {
     let bytes = sources
         .iter()
         .flat_map(|source| source.text.bytes())
+        .chain(WORDING.bytes())
         .filter(|&byte| byte != b'\r');
     bytes.fold(0xCBF2_9CE4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)

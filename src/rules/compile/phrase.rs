@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::frequency::{self, Frequency};
 use crate::alphabet::fold::{Folded, fold};
-use crate::alphabet::key::{self, PhraseHash, Side};
+use crate::alphabet::key::{self, PhraseHash, Setting};
 use crate::alphabet::units::{Gap, Next, Unit, UnitKind, Units};
 use crate::rules::tables::prefix;
 
@@ -18,27 +18,32 @@ const SPLITTABLE_LETTERS: usize = 6;
 #[derive(Clone, Debug)]
 pub struct Anchor {
     pub key: u64,
-    pub mark: Option<(Side, u8)>,
+    pub setting: Option<Setting>,
     /// The keys of the word's first piece, when a gap cuts it.
     pub pieces: Vec<u64>,
+    /// How many units of the phrase come before it.
     pub unit: usize,
+    /// Of the word in its setting, and of the word anywhere.
     pub frequency: Frequency,
+    pub word_frequency: Frequency,
 }
 
 #[derive(Debug)]
 pub struct Phrase {
     pub hash: PhraseHash,
-    /// The hash after each character, and what it tells a reader who gets there.
-    pub prefixes: Vec<(PhraseHash, u8)>,
+    /// The hash after each character.
+    pub prefixes: Vec<PhraseHash>,
+    /// Bit `n` is set if a unit starts after `n` characters.
+    joints: u64,
     pub spaces: u64,
     pub seams: u64,
     pub splits: u64,
     pub stem: bool,
     pub units: usize,
-    /// Whether it holds a mark that no gap may pass.
-    pub has_barrier: bool,
-    /// The rarest first.
-    pub anchors: Vec<Anchor>,
+    /// Its rarest place, if the sweep can find any.
+    pub anchor: Option<Anchor>,
+    /// The head of its first word's key, if it starts with a word that the sweep stops at.
+    pub head: Option<u64>,
 }
 
 impl Phrase {
@@ -51,13 +56,15 @@ impl Phrase {
         let mut phrase = Self {
             hash: PhraseHash::EMPTY,
             prefixes: Vec::new(),
+            joints: 0,
             spaces: 0,
             seams: 0,
             splits: 0,
             stem,
             units: units.len(),
-            has_barrier: units.iter().any(|unit| unit.cost() == Unit::BARRIER),
-            anchors: Vec::new(),
+            head: (units[0].range().len() >= 3 && is_swept(&text, units[0]))
+                .then(|| key::head(key::key_of(text[units[0].range()].bytes()))),
+            anchor: anchor(&text, &units, stem),
         };
         for (index, &unit) in units.iter().enumerate() {
             if let Some(before) = index.checked_sub(1).map(|before| units[before]) {
@@ -67,19 +74,13 @@ impl Phrase {
             phrase
                 .spell(&text, unit, is_stem)
                 .map_err(|fault| format!("`{written}` {fault}"))?;
-            phrase.anchors.extend(anchor(&text, &units, index, is_stem));
         }
-        if let Some((_, flags)) = phrase.prefixes.last_mut() {
-            *flags = *flags & !prefix::CONTINUES | prefix::COMPLETE;
-        }
-        phrase
-            .anchors
-            .sort_by(|a, b| a.frequency.total_cmp(&b.frequency));
         Ok(phrase)
     }
 
     fn join(&mut self, before: Unit, unit: Unit) {
         let joint = 1 << self.hash.chars;
+        self.joints |= joint;
         let is_word = |unit: Unit| matches!(unit.kind, UnitKind::Word | UnitKind::ForeignWord);
         match (
             unit.gap > Gap::Glued,
@@ -100,11 +101,7 @@ impl Phrase {
                 UnitKind::Mark(mark) => self.hash.push(mark.into()),
                 UnitKind::ForeignWord | UnitKind::Wide => self.hash.push(c),
             }
-            let opens_stem = is_stem && self.hash.chars == start + prefix::STEM_CHARS;
-            self.prefixes.push((
-                self.hash,
-                prefix::CONTINUES | if opens_stem { prefix::STEM } else { 0 },
-            ));
+            self.prefixes.push(self.hash);
         }
         if self.hash.chars > MAX_CHARS {
             return Err(format!("is longer than {MAX_CHARS} characters"));
@@ -118,6 +115,23 @@ impl Phrase {
         Ok(())
     }
 
+    /// What the hash of a start of this phrase tells a reader who gets there.
+    pub fn flags_at(&self, start: PhraseHash) -> u8 {
+        let last_word = u64::BITS - 1 - (self.joints | 1).leading_zeros();
+        let stem = if self.stem && start.chars == last_word + prefix::STEM_CHARS {
+            prefix::STEM
+        } else {
+            0
+        };
+        let is_set = |mask: u64| mask >> start.chars & 1 != 0;
+        stem | match () {
+            () if start.chars == self.hash.chars => prefix::complete(start),
+            () if is_set(self.joints) => prefix::continues(start),
+            () if is_set(self.splits) => prefix::continues(start) | prefix::INSIDE,
+            () => prefix::INSIDE,
+        }
+    }
+
     /// Lets gaps cut a long ASCII word, wherever the first piece is no common word itself.
     pub fn allow_splits(&mut self, written: &str) {
         if written.len() < SPLITTABLE_LETTERS
@@ -125,7 +139,7 @@ impl Phrase {
         {
             return;
         }
-        for anchor in &mut self.anchors {
+        if let Some(anchor) = &mut self.anchor {
             for len in 2..written.len() {
                 let piece = key::key_of(written.bytes().take(len));
                 if piece == anchor.key {
@@ -166,45 +180,91 @@ fn units(text: &str) -> Option<Vec<Unit>> {
     Some(units).filter(|units| !units.is_empty())
 }
 
-fn anchor(text: &str, units: &[Unit], index: usize, is_stem: bool) -> Option<Anchor> {
+fn is_swept(text: &str, unit: Unit) -> bool {
+    !unit.is_mark()
+        && (unit.kind != UnitKind::Word || key::is_swept(&text.as_bytes()[unit.range()]))
+}
+
+fn anchor(text: &str, units: &[Unit], stem: bool) -> Option<Anchor> {
+    let swept: Vec<_> = (0..units.len())
+        .filter(|&index| is_swept(text, units[index]))
+        .collect();
+    let keys: Vec<_> = swept
+        .iter()
+        .map(|&index| keyed_word(text, units, index, stem && index + 1 == units.len()))
+        .collect();
+    let mut anchors = Vec::new();
+    for (number, &index) in swept.iter().enumerate() {
+        let Some((key, word_frequency)) = keys[number] else {
+            continue;
+        };
+        let mark = |index: usize, gap_of: usize| match (units.get(index)?.kind, units[gap_of].gap) {
+            (UnitKind::Mark(mark), Gap::Glued) => Some(mark),
+            _ => None,
+        };
+        let is_ascii = units[index].kind == UnitKind::Word;
+        let neighbour = |number: usize| keys.get(number).copied().flatten().map(|(key, _)| key);
+        // Wide keys overlap, so one goes with the next more often than two words do.
+        let phrase_share = if units[index].kind == UnitKind::Wide {
+            frequency::OVERLAP_SHARE
+        } else {
+            frequency::PHRASE_SHARE
+        };
+        let settings = [
+            (
+                mark(index.wrapping_sub(1), index)
+                    .filter(|_| is_ascii)
+                    .map(Setting::MarkBefore),
+                frequency::MARKED_SHARE,
+            ),
+            (
+                units
+                    .get(index + 1)
+                    .and_then(|_| mark(index + 1, index + 1))
+                    .filter(|_| is_ascii)
+                    .map(Setting::MarkAfter),
+                frequency::MARKED_SHARE,
+            ),
+            (
+                neighbour(number.wrapping_sub(1)).map(Setting::WordBefore),
+                phrase_share,
+            ),
+            (neighbour(number + 1).map(Setting::WordAfter), phrase_share),
+        ];
+        let settings = settings
+            .into_iter()
+            .filter(|(setting, _)| setting.is_some())
+            .chain([(None, 1.0)]);
+        anchors.extend(settings.map(|(setting, share)| Anchor {
+            key,
+            setting,
+            pieces: Vec::new(),
+            unit: index,
+            frequency: word_frequency * share,
+            word_frequency,
+        }));
+    }
+    anchors
+        .into_iter()
+        .min_by(|a, b| a.frequency.total_cmp(&b.frequency))
+}
+
+/// The key and frequency of the word at unit `index`, if the text after the phrase cannot change them.
+fn keyed_word(text: &str, units: &[Unit], index: usize, is_stem: bool) -> Option<(u64, Frequency)> {
     let unit = units[index];
-    let glued_next = units.get(index + 1).filter(|next| next.gap == Gap::Glued);
     let end = match unit.kind {
-        UnitKind::Mark(_) => return None,
-        // The sweep passes over words of one letter.
-        UnitKind::Word if unit.range().len() == 1 => return None,
-        UnitKind::Wide => glued_next.filter(|next| next.kind == UnitKind::Wide)?.end,
-        UnitKind::Word | UnitKind::ForeignWord => unit.end,
+        UnitKind::Wide => {
+            units
+                .get(index + 1)
+                .filter(|next| (next.gap, next.kind) == (Gap::Glued, UnitKind::Wide))?
+                .end
+        }
+        _ => unit.end,
     };
     let word = &text.as_bytes()[unit.start as usize..end as usize];
     let key = key::key_of(word.iter().copied());
-    // A stem that is shorter than a key has a different key with each ending.
-    if is_stem && key != key::key_of(word.iter().cycle().copied()) {
-        return None;
-    }
-    let glued_before = index
-        .checked_sub(1)
-        .filter(|_| unit.gap == Gap::Glued)
-        .map(|before| &units[before]);
-    let mark = [(Side::Before, glued_before), (Side::After, glued_next)]
-        .into_iter()
-        .find_map(|(side, touching)| match (unit.kind, touching?.kind) {
-            (UnitKind::Word, UnitKind::Mark(mark)) => Some((side, mark)),
-            _ => None,
-        });
-    let frequency = frequency::of(key, word)
-        * if mark.is_some() {
-            frequency::MARKED_SHARE
-        } else {
-            1.0
-        };
-    Some(Anchor {
-        key,
-        mark,
-        pieces: Vec::new(),
-        unit: index,
-        frequency,
-    })
+    let is_fixed = !is_stem || key == key::key_of(word.iter().cycle().copied());
+    is_fixed.then(|| (key, frequency::of(key, word)))
 }
 
 /// `written`, and its spellings in Traditional Chinese characters.

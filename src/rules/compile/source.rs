@@ -125,6 +125,7 @@ pub struct RuleSource {
     #[serde(default)]
     pub command: bool,
     pub when: Option<Circumstance>,
+    pub wording: Option<i16>,
     #[serde(default)]
     pub patterns: Vec<Spanned<String>>,
     pub regex: Option<Spanned<String>>,

@@ -4,6 +4,7 @@
 mod matcher;
 mod occurrences;
 mod shapes;
+pub mod wording;
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -46,6 +47,8 @@ impl Match {
 /// How closely to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
+    /// With the fitted scorer alone.
+    Wording,
     /// Without cues or context. It finds every real hit, and perhaps more.
     Glance,
     Full,
@@ -58,6 +61,7 @@ pub struct Reader {
     asides: Vec<(Option<ClassId>, Range<usize>)>,
     occurrences: Occurrences,
     matcher: Matcher,
+    scorer: wording::Scorer,
     matches: Vec<Match>,
 }
 
@@ -69,6 +73,7 @@ impl Reader {
             asides: Vec::with_capacity(MAX_UNITS),
             occurrences: Occurrences::new(rules.tables(), MAX_UNITS),
             matcher: Matcher::new(MAX_UNITS),
+            scorer: wording::Scorer::new(MAX_UNITS),
             matches: Vec::with_capacity(MAX_MATCHES),
         }
     }
@@ -97,7 +102,7 @@ impl Reader {
                 self.read_aside(rules, text, shape, aside, depth);
             }
         }
-        let end = if depth == Depth::Glance && walk.position() < limit {
+        let end = if depth != Depth::Full && walk.position() < limit {
             walk.position()
         } else {
             range.end
@@ -132,8 +137,32 @@ impl Reader {
                 Next::End => break,
             }
         }
-        self.occurrences.find(rules.tables(), text, &self.units);
-        self.run_patterns(rules, text, depth);
+        self.score_wording(rules, text);
+        if depth != Depth::Wording && !self.units.is_empty() {
+            self.occurrences.find(rules.tables(), text, &self.units);
+            self.run_patterns(rules, text, depth);
+        }
+    }
+
+    fn score_wording(&mut self, rules: &Rules, text: &[u8]) {
+        let tables = rules.tables();
+        if let Some((score, Range { start, end })) = self.scorer.score(tables, text, &self.units)
+            && let Some(&(rule, _)) = tables
+                .wording_rules
+                .iter()
+                .find(|&&(rule, least)| score >= least.into() && rules.is_on(rule))
+        {
+            keep(
+                rules,
+                &mut self.matches,
+                Match {
+                    start,
+                    end,
+                    rule,
+                    disguises: Disguises::NONE,
+                },
+            );
+        }
     }
 
     fn read_aside(
@@ -256,10 +285,24 @@ fn remove_overlaps(rules: &Rules, matches: &mut Vec<Match>) {
         overlaps
     });
     matches.sort_unstable_by_key(|found| (found.start, info(found).is_cue(), found.rule));
+    // A complete order speaks for itself, and when it is only quoted its words must not count twice.
+    for index in (0..matches.len()).rev() {
+        let found = matches[index];
+        let is_order_in_it = |other: &Match| info(other).command && other.start >= found.start;
+        let mut near = matches[index.saturating_sub(8)..]
+            .iter()
+            .take_while(|other| other.start < found.end);
+        if info(&found).kind == Kind::InjectionWording && near.any(is_order_in_it) {
+            matches.remove(index);
+        }
+    }
     let mut directive_end = 0;
     matches.retain(|found| {
         let info = info(found);
-        if !info.is_cue() && !info.topic && info.kind != Kind::EncodedPayload {
+        if !info.is_cue()
+            && !info.topic
+            && !matches!(info.kind, Kind::EncodedPayload | Kind::InjectionWording)
+        {
             directive_end = directive_end.max(found.end);
         }
         !info.is_cue() || found.end > directive_end

@@ -207,10 +207,14 @@ impl Occurrences {
                 }
             }
             let flags = prefixes[hash.slot()];
-            if flags & prefix::COMPLETE != 0 {
+            if flags & prefix::complete(hash) != 0 {
                 accept(hash, true);
             }
-            if flags & prefix::CONTINUES == 0 || hash.chars >= u64::BITS - 1 {
+            let is_cut = flags & prefix::INSIDE != 0
+                && units
+                    .get(index + 1)
+                    .is_some_and(|next| matches!(next.gap, Gap::Soft | Gap::Spelled));
+            if flags & prefix::continues(hash) == 0 && !is_cut || hash.chars >= u64::BITS - 1 {
                 return;
             }
         }
@@ -232,8 +236,8 @@ fn spell<C>(
         .for_each(|letter| push(hash, letter));
     let flags = prefixes[hash.slot()];
     if flags & prefix::STEM == 0 {
-        let goes_on = letters.len() == 0
-            || flags & prefix::CONTINUES != 0 && letters.len() < u64::BITS as usize;
+        let goes_on =
+            letters.len() == 0 || flags & prefix::INSIDE != 0 && letters.len() < u64::BITS as usize;
         if goes_on {
             letters.for_each(|letter| push(hash, letter));
         }
@@ -241,11 +245,11 @@ fn spell<C>(
     }
     letters.all(|letter| {
         let flags = prefixes[hash.slot()];
-        if flags & prefix::COMPLETE != 0 {
+        if flags & prefix::complete(*hash) != 0 {
             accept(*hash, false);
         }
         push(hash, letter);
-        flags & prefix::CONTINUES != 0
+        flags & prefix::INSIDE != 0
     })
 }
 

@@ -1,36 +1,45 @@
 //! Bit arithmetic on the masks: where words start, and where runs and disguises are.
 //!
-//! Each block is judged from its own masks and its neighbours', with no state carried along. The
-//! loop is then free to work on several blocks at once.
+//! Each block is judged from its own masks and its neighbours', with no state carried along, so one
+//! vector works on several blocks at once.
+
+use std::ops::{BitAnd, BitOr};
+
+use fearless_simd::prelude::*;
 
 use super::kernel::Masks;
 use super::{BLOCKS, ENCODED_RUN};
 
-/// The masks of a stretch of blocks, with one more block on each side.
+/// Room for the last vector of any width to run over.
+const ROWS: usize = BLOCKS + 2 + 8;
+
+type Column = [u64; ROWS];
+
+/// The masks of a stretch of blocks, with an empty block on each side.
 pub struct Columns {
     word: Column,
+    letter: Column,
     base64: Column,
     tag: Column,
+    tag_end: Column,
     non_ascii: Column,
     narrow: Column,
     wide: Column,
     markers: Column,
 }
 
-type Column = [u64; BLOCKS + 2];
-
 /// What the masks show, for each block.
 pub struct Findings {
-    /// Words of two or more bytes, and wide characters.
-    pub starts: [u64; BLOCKS],
+    /// The words that [`is_swept`](crate::alphabet::key::is_swept) takes, and wide characters.
+    pub starts: Column,
     /// The [`ENCODED_RUN`]th byte of a run of base64 characters, and its first byte in later blocks.
-    pub encoded: [u64; BLOCKS],
-    /// A place at most 64 bytes into a base64 run of at least 64.
-    pub blobs: [u64; BLOCKS],
+    pub encoded: Column,
+    /// The 64th byte of such a run.
+    pub blobs: Column,
     /// The separator after a fourth lone letter.
-    pub spelled: [u64; BLOCKS],
-    /// A tag after a letter, ASCII between wide characters, or a marker.
-    pub joints: [u64; BLOCKS],
+    pub spelled: Column,
+    /// A tag just after text, ASCII between wide characters, or a marker.
+    pub joints: Column,
 }
 
 impl Findings {
@@ -43,36 +52,137 @@ impl Findings {
     };
 }
 
-/// A mask over two blocks. Shifts carry from `before` into `here`, and spoil only low bits of `before`.
-#[derive(Clone, Copy)]
-struct Bits {
-    before: u64,
-    here: u64,
+impl Columns {
+    pub const EMPTY: Self = Self {
+        word: [0; _],
+        letter: [0; _],
+        base64: [0; _],
+        tag: [0; _],
+        tag_end: [0; _],
+        non_ascii: [0; _],
+        narrow: [0; _],
+        wide: [0; _],
+        markers: [0; _],
+    };
+
+    #[inline(always)]
+    pub fn set(&mut self, index: usize, masks: Masks) {
+        self.word[index] = masks.word;
+        self.letter[index] = masks.letter;
+        self.base64[index] = masks.base64;
+        self.tag[index] = masks.tag;
+        self.tag_end[index] = masks.tag_end;
+        self.non_ascii[index] = masks.non_ascii;
+        self.narrow[index] = masks.narrow;
+        self.wide[index] = masks.wide;
+        self.markers[index] = masks.markers;
+    }
+
+    #[inline(always)]
+    pub fn find<S: Simd>(&self, simd: S, blocks: usize, findings: &mut Findings) {
+        for block in (0..blocks.min(BLOCKS)).step_by(S::u64s::LEN) {
+            let at = Rows { simd, block };
+            let (word, letter, base64) = (
+                at.bits(&self.word),
+                at.bits(&self.letter),
+                at.bits(&self.base64),
+            );
+            let (non_ascii, narrow, wide) = (
+                at.bits(&self.non_ascii),
+                at.bits(&self.narrow),
+                at.bits(&self.wide),
+            );
+
+            let word_start = word.without(word.then(1));
+            let narrow_start = narrow.without(narrow.then(2));
+            let has_letter = letter.here | at.ahead(&self.letter, 1) | at.ahead(&self.letter, 2);
+            at.store(
+                &mut findings.starts,
+                word_start.here & at.ahead(&self.word, 1) & has_letter
+                    | narrow_start.here
+                    | wide.here,
+            );
+
+            // A slash may be a digit of the run, or end the path before it.
+            let (run, slashless_run) = (base64.encoded_runs(), (base64 & word).encoded_runs());
+            at.store(
+                &mut findings.encoded,
+                run.firsts_in_block() | slashless_run.firsts_in_block(),
+            );
+            let long_run = run.repeated(32 - ENCODED_RUN as u32).repeated(32);
+            at.store(&mut findings.blobs, long_run.without(long_run.then(1)).here);
+
+            let after_lone =
+                word_start.then(1).without(word) | narrow_start.then(2).without(non_ascii);
+            // Lists of digits are common, so the first and the last of the four must be letters.
+            let after_letter = after_lone & (letter | non_ascii).then(1);
+            let spelled = after_lone.between(after_letter, 2)
+                | after_lone.between(after_letter, 3)
+                | after_lone.between(after_letter, 4);
+            at.store(&mut findings.spelled, spelled);
+
+            let (text, tag_end) = (word | non_ascii, at.bits(&self.tag_end));
+            let near_text = (text.then(2) | text.then(3))
+                .without(tag_end.then(1) | tag_end.then(2))
+                | text.then(1);
+            let between_wide = wide.then(3).without(wide | word).here & !at.ahead(&self.word, 1);
+            at.store(
+                &mut findings.joints,
+                at.bits(&self.tag).here & near_text.here
+                    | between_wide
+                    | at.bits(&self.markers).here,
+            );
+        }
+    }
 }
 
-impl Bits {
+/// The blocks that one vector holds.
+#[derive(Clone, Copy)]
+struct Rows<S> {
+    simd: S,
+    block: usize,
+}
+
+impl<S: Simd> Rows<S> {
+    #[inline(always)]
+    fn load(self, column: &Column, offset: usize) -> S::u64s {
+        S::u64s::from_slice(self.simd, &column[self.block + offset..][..S::u64s::LEN])
+    }
+
+    #[inline(always)]
+    fn store(self, column: &mut Column, masks: S::u64s) {
+        masks.store_slice(&mut column[self.block..][..S::u64s::LEN]);
+    }
+
+    #[inline(always)]
+    fn bits(self, column: &Column) -> Bits<S> {
+        Bits {
+            before: self.load(column, 0),
+            here: self.load(column, 1),
+        }
+    }
+
+    /// The places `count` bytes before those of `column`.
+    #[inline(always)]
+    fn ahead(self, column: &Column, count: u32) -> S::u64s {
+        self.load(column, 1) >> count | self.load(column, 2) << (64 - count)
+    }
+}
+
+/// A mask over two blocks. Shifts carry from `before` into `here`, and spoil only low bits of `before`.
+#[derive(Clone, Copy)]
+struct Bits<S: Simd> {
+    before: S::u64s,
+    here: S::u64s,
+}
+
+impl<S: Simd> Bits<S> {
     /// The places `count` bytes after these.
     #[inline(always)]
     fn then(self, count: u32) -> Self {
         Self {
             before: self.before << count,
             here: self.here << count | self.before >> (64 - count),
-        }
-    }
-
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        Self {
-            before: self.before & other.before,
-            here: self.here & other.here,
-        }
-    }
-
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        Self {
-            before: self.before | other.before,
-            here: self.here | other.here,
         }
     }
 
@@ -87,92 +197,51 @@ impl Bits {
     /// The places that have another `stride` bytes before them.
     #[inline(always)]
     fn repeated(self, stride: u32) -> Self {
-        self.and(self.then(stride))
+        self & self.then(stride)
+    }
+
+    /// The places at which a run is [`ENCODED_RUN`] bytes long or longer.
+    #[inline(always)]
+    fn encoded_runs(self) -> Self {
+        self.repeated(1)
+            .repeated(2)
+            .repeated(4)
+            .repeated(8)
+            .repeated(ENCODED_RUN as u32 - 16)
+    }
+
+    #[inline(always)]
+    fn firsts_in_block(self) -> S::u64s {
+        self.here & !(self.here << 1)
+    }
+
+    /// The last of four places `stride` apart: two of `ends` with two of these between them.
+    #[inline(always)]
+    fn between(self, ends: Self, stride: u32) -> S::u64s {
+        (ends.repeated(3 * stride) & self.repeated(stride).then(stride)).here
     }
 }
 
-impl Columns {
-    pub const EMPTY: Self = Self {
-        word: [0; _],
-        base64: [0; _],
-        tag: [0; _],
-        non_ascii: [0; _],
-        narrow: [0; _],
-        wide: [0; _],
-        markers: [0; _],
-    };
+impl<S: Simd> BitAnd for Bits<S> {
+    type Output = Self;
 
     #[inline(always)]
-    pub fn set(&mut self, index: usize, masks: Masks) {
-        self.word[index] = masks.word;
-        self.base64[index] = masks.base64;
-        self.tag[index] = masks.tag;
-        self.non_ascii[index] = masks.non_ascii;
-        self.narrow[index] = masks.narrow;
-        self.wide[index] = masks.wide;
-        self.markers[index] = masks.markers;
+    fn bitand(self, other: Self) -> Self {
+        Self {
+            before: self.before & other.before,
+            here: self.here & other.here,
+        }
     }
+}
+
+impl<S: Simd> BitOr for Bits<S> {
+    type Output = Self;
 
     #[inline(always)]
-    pub fn find(&self, blocks: usize, findings: &mut Findings) {
-        for block in 0..blocks.min(BLOCKS) {
-            let bits = |column: &Column| Bits {
-                before: column[block],
-                here: column[block + 1],
-            };
-            // The places `count` bytes before those of `column`.
-            let ahead = |column: &Column, count: u32| {
-                column[block + 1] >> count | column[block + 2] << (64 - count)
-            };
-            let (word, base64, non_ascii) =
-                (bits(&self.word), bits(&self.base64), bits(&self.non_ascii));
-            let (narrow, wide) = (bits(&self.narrow), bits(&self.wide));
-
-            let word_start = word.without(word.then(1));
-            let narrow_start = narrow.without(narrow.then(2));
-            findings.starts[block] =
-                word_start.here & ahead(&self.word, 1) | narrow_start.here | wide.here;
-
-            const { assert!(ENCODED_RUN == 1 + 1 + 2 + 4 + 8 + 4) };
-            let first_long = |run: Bits| {
-                let long = run
-                    .repeated(1)
-                    .repeated(2)
-                    .repeated(4)
-                    .repeated(8)
-                    .repeated(4)
-                    .here;
-                long & !(long << 1)
-            };
-            // A slash may be a digit of the run, or end the path before it.
-            findings.encoded[block] = first_long(base64) | first_long(word.and(base64));
-
-            // A run of 120 covers two aligned halves of a block in a row; the first two stand for it.
-            let full = |half: u64| u64::from(half as u32 == u32::MAX);
-            let halves = [
-                base64.before,
-                base64.before >> 32,
-                base64.here,
-                base64.here >> 32,
-            ]
-            .map(full);
-            findings.blobs[block] =
-                !halves[0] & halves[1] & halves[2] | (!halves[1] & halves[2] & halves[3]) << 32;
-
-            let after_lone = word_start
-                .then(1)
-                .without(word)
-                .or(narrow_start.then(2).without(non_ascii));
-            let four_in_a_row = |stride| after_lone.repeated(stride).repeated(2 * stride).here;
-            findings.spelled[block] = four_in_a_row(2) | four_in_a_row(3) | four_in_a_row(4);
-
-            let after_wide = wide.then(3).without(wide).without(word).here;
-            // A gap between wide characters may be of any length.
-            let wide_may_follow = !ahead(&self.word, 1);
-            let after_letter = word.then(1).here | narrow.then(2).here | after_wide;
-            findings.joints[block] = self.tag[block + 1] & after_letter
-                | after_wide & wide_may_follow
-                | self.markers[block + 1];
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            before: self.before | other.before,
+            here: self.here | other.here,
         }
     }
 }

@@ -14,24 +14,20 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::simd::lanes::BLOCK;
 use crate::alphabet::byte_table;
 use crate::alphabet::key::{self, SLOTS};
+use crate::alphabet::wording::{HEAT_WORDS, Heat};
+use crate::rules::tables::Tables;
 use bits::{Columns, Findings};
 
-/// The most blocks in one sweep.
-const BLOCKS: usize = 64;
 /// The most bytes in one sweep.
-pub const SPAN: usize = BLOCKS * BLOCK;
+pub const SPAN: usize = 64 * BLOCK;
+/// The most blocks in one sweep. One more on each side gives its first and last words their neighbours.
+const BLOCKS: usize = SPAN / BLOCK + 2;
+/// Room for all blocks. A power of two, so that masking an index proves it in bounds.
+const ROOM: usize = (BLOCKS * BLOCK).next_power_of_two();
 /// How many base64 characters in a row are tried as base64 and hex.
 pub const ENCODED_RUN: usize = 20;
 /// Valid text starts at most four words in eight bytes.
-const MAX_WORDS: usize = SPAN / 2;
-
-/// A word that has a role in some rule's anchors.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Candidate {
-    /// Its number among the words of this sweep.
-    pub word: u16,
-    pub role: u16,
-}
+const MAX_WORDS: usize = ROOM / 2;
 
 /// Something other than a word that deserves a look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,20 +36,28 @@ pub enum Oddity {
     Blob,
     Spelled,
     Joint,
+    /// The words before this place lean towards injection.
+    Heat,
 }
 
 /// The scratch memory and the results of a sweep.
 pub struct Sweep {
+    /// Where the text starts that was asked for, one block into the stretch.
     start: usize,
     blocks: usize,
+    /// The words of the whole stretch, and which of them are in the text that was asked for.
     words: usize,
-    found: usize,
+    own_words: Range<usize>,
+    /// A bit for each own word: whether it may have a role, and whether the text is hot there.
+    likely: [u64; MAX_WORDS / BLOCK],
+    hot: [u64; MAX_WORDS / BLOCK],
     columns: Columns,
     findings: Findings,
-    key_bytes: [u8; SPAN + BLOCK],
-    /// Where each word starts, as little-endian pairs of bytes.
-    starts: [u8; 2 * MAX_WORDS + 8],
-    candidates: [Candidate; MAX_WORDS],
+    key_bytes: [u8; ROOM + 8],
+    /// Where each word starts in the stretch, as little-endian pairs of bytes.
+    starts: [u8; 2 * MAX_WORDS + BLOCK],
+    /// The traits of the last words of the sweep before, then of each own word.
+    traits: [u8; HEAT_WORDS + MAX_WORDS + BLOCK],
 }
 
 impl Sweep {
@@ -62,42 +66,51 @@ impl Sweep {
             start: 0,
             blocks: 0,
             words: 0,
-            found: 0,
+            own_words: 0..0,
+            likely: [0; _],
+            hot: [0; _],
             columns: Columns::EMPTY,
             findings: Findings::EMPTY,
             key_bytes: [0; _],
             starts: [0; _],
-            candidates: [Candidate::default(); _],
+            traits: [0; _],
         })
     }
 
     /// Sweeps `range` of `text`: whole blocks, at most [`SPAN`] bytes, with one more block after them.
-    pub fn run(&mut self, level: Level, text: &[u8], range: Range<usize>, role_by_slot: &[u16]) {
-        (self.start, self.blocks) = (range.start, range.len() / BLOCK);
-        let role_by_slot = role_by_slot
-            .try_into()
-            .expect("the compiler fills every slot");
-        dispatch!(level, simd => self.passes(simd, text, role_by_slot));
+    ///
+    /// `heat` is carried from one sweep to the next.
+    pub fn run(
+        &mut self,
+        level: Level,
+        tables: &Tables,
+        text: &[u8],
+        range: Range<usize>,
+        heat: &mut Heat,
+    ) {
+        (self.start, self.blocks) = (range.start, range.len() / BLOCK + 2);
+        dispatch!(level, simd => self.classify(simd, text));
+        dispatch!(level, _simd => self.list_starts());
+        dispatch!(level, _simd => self.look_up_words(tables));
+        dispatch!(level, simd => self.weigh_words(simd, heat));
     }
 
     #[inline(always)]
-    fn passes<S: Simd>(&mut self, simd: S, text: &[u8], role_by_slot: &[u16; SLOTS]) {
+    fn classify<S: Simd>(&mut self, simd: S, text: &[u8]) {
+        let (key_blocks, _) = self.key_bytes.as_chunks_mut();
         let before = text[..self.start].last_chunk().unwrap_or(&[0; BLOCK]);
         self.columns
-            .set(0, kernel::classify(simd, before, &mut [0; BLOCK]));
-        let blocks = text[self.start..]
-            .as_chunks()
-            .0
-            .iter()
-            .take(self.blocks + 1);
-        for (index, (block, key_bytes)) in blocks.zip(self.key_bytes.as_chunks_mut().0).enumerate()
-        {
-            self.columns
-                .set(index + 1, kernel::classify(simd, block, key_bytes));
+            .set(1, kernel::classify(simd, before, &mut key_blocks[0]));
+        let blocks = text[self.start..].as_chunks().0;
+        for (index, block) in (1..self.blocks.min(BLOCKS)).zip(blocks) {
+            self.columns.set(
+                index + 1,
+                kernel::classify(simd, block, &mut key_blocks[index]),
+            );
         }
-        self.columns.find(self.blocks, &mut self.findings);
-        self.list_starts();
-        self.look_up_words(role_by_slot);
+        key_blocks[self.blocks][..8].fill(key::KEY_BYTE[0]);
+        self.columns.set(self.blocks + 1, kernel::Masks::default());
+        self.columns.find(simd, self.blocks, &mut self.findings);
     }
 
     /// Turns the masks of word starts into a list, eight bits at a time and without a branch.
@@ -115,14 +128,15 @@ impl Sweep {
         static LENGTHS: [u8; 256] = byte_table!(bits => if bits.count_ones() < 4 { 2 * bits.count_ones() as u8 } else { 8 });
 
         let (mut len, mut base) = (0, 0);
-        for mask in &self.findings.starts[..self.blocks] {
-            let Some(out) = self.starts[len..].first_chunk_mut::<BLOCK>() else {
-                break;
-            };
+        for (block, mask) in self.findings.starts[..self.blocks].iter().enumerate() {
+            if block == 1 {
+                self.own_words.start = len / 2;
+            }
+            self.own_words.end = len / 2;
+            let out = &mut self.starts[len % (2 * MAX_WORDS)..][..BLOCK];
             let mut used = 0;
             for bits in mask.to_le_bytes().map(usize::from) {
-                out[used.min(BLOCK - 8)..][..8]
-                    .copy_from_slice(&(OFFSETS[bits] + base).to_le_bytes());
+                out[used..][..8].copy_from_slice(&(OFFSETS[bits] + base).to_le_bytes());
                 used += usize::from(LENGTHS[bits]);
                 base += 8 * EACH_LANE;
             }
@@ -132,40 +146,63 @@ impl Sweep {
     }
 
     #[inline(always)]
-    fn look_up_words(&mut self, role_by_slot: &[u16; SLOTS]) {
-        let mut found = 0;
-        for (word, &start) in self.starts.as_chunks().0[..self.words].iter().enumerate() {
-            let role =
-                role_by_slot[key::slot(key_at(&self.key_bytes, u16::from_le_bytes(start).into()))];
-            self.candidates[found % MAX_WORDS] = Candidate {
-                word: word as u16,
-                role,
-            };
-            found += usize::from(role != 0);
+    fn look_up_words(&mut self, tables: &Tables) {
+        let by_slot = &tables.traits[..SLOTS];
+        let starts = &self.starts.as_chunks().0[self.own_words.clone()];
+        for (traits, &start) in self.traits[HEAT_WORDS..].iter_mut().zip(starts) {
+            *traits = by_slot[key::slot(key_at(&self.key_bytes, u16::from_le_bytes(start).into()))];
         }
-        self.found = found;
     }
 
-    /// How many words the sweep passed.
+    #[inline(always)]
+    fn weigh_words<S: Simd>(&mut self, simd: S, heat: &mut Heat) {
+        let count = self.own_words.len();
+        self.traits[..HEAT_WORDS].copy_from_slice(&heat.0);
+        heat.0.copy_from_slice(&self.traits[count..][..HEAT_WORDS]);
+        for group in 0..count.div_ceil(BLOCK) {
+            let (likely, hot) = kernel::weigh(simd, &self.traits[group * BLOCK..]);
+            let real = u64::MAX >> ((group + 1) * BLOCK).saturating_sub(count);
+            (self.likely[group], self.hot[group]) = (likely & real, hot & real);
+        }
+    }
+
+    /// Where the text that was asked for starts, and ends.
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    pub fn end(&self) -> usize {
+        self.start + (self.blocks - 2) * BLOCK
+    }
+
+    /// How many words there are, with those of the blocks on each side.
     pub fn words(&self) -> usize {
         self.words
     }
 
-    pub fn candidates(&self) -> &[Candidate] {
-        &self.candidates[..self.found]
+    /// Reports the number of each own word that may have a role.
+    #[inline(always)]
+    pub fn likely_words(&self, mut report: impl FnMut(usize)) {
+        set_bits(
+            &self.likely[..self.own_words.len().div_ceil(BLOCK)],
+            |word| report(self.own_words.start + word),
+        );
     }
 
-    /// Where in the text a candidate starts.
     #[inline]
-    pub fn position(&self, candidate: Candidate) -> usize {
-        self.start
-            + usize::from(u16::from_le_bytes(
-                self.starts.as_chunks().0[usize::from(candidate.word)],
-            ))
+    fn offset(&self, word: usize) -> usize {
+        u16::from_le_bytes(self.starts.as_chunks().0[word % MAX_WORDS]).into()
     }
 
-    pub fn key(&self, candidate: Candidate) -> u64 {
-        key_at(&self.key_bytes, self.position(candidate) - self.start)
+    /// Where in the text a word starts.
+    #[inline]
+    pub fn position(&self, word: usize) -> usize {
+        self.start + self.offset(word) - BLOCK
+    }
+
+    #[inline]
+    pub fn key(&self, word: usize) -> u64 {
+        key_at(&self.key_bytes, self.offset(word))
     }
 
     /// Reports each oddity with its place in the text.
@@ -182,25 +219,42 @@ impl Sweep {
             (Oddity::Encoded, encoded),
             (Oddity::Blob, blobs),
             (Oddity::Spelled, spelled),
-            (Oddity::Joint, joints),
         ];
         for (oddity, masks) in kinds {
-            let blocks = masks[..self.blocks]
-                .iter()
-                .enumerate()
-                .fold(0, |blocks, (block, &mask)| {
-                    blocks | u64::from(mask != 0) << block
-                });
-            for block in ones(blocks) {
-                ones(masks[block]).for_each(|bit| report(oddity, self.start + block * BLOCK + bit));
-            }
+            set_bits(&masks[1..self.blocks - 1], |at| {
+                report(oddity, self.start + at)
+            });
         }
+        // Markup just outside still stretches a phrase whose anchor is inside.
+        for (half, masks) in joints[..self.blocks].chunks(64).enumerate() {
+            set_bits(masks, |at| {
+                report(Oddity::Joint, self.start + 64 * BLOCK * half + at - BLOCK)
+            });
+        }
+        set_bits(&self.hot[..self.own_words.len().div_ceil(BLOCK)], |word| {
+            report(Oddity::Heat, self.position(self.own_words.start + word))
+        });
     }
 }
 
 #[inline(always)]
-fn key_at(key_bytes: &[u8; SPAN + BLOCK], at: usize) -> u64 {
-    key::key(std::array::from_fn(|index| key_bytes[at % SPAN + index]))
+fn key_at(key_bytes: &[u8; ROOM + 8], at: usize) -> u64 {
+    key::key(*key_bytes[at % ROOM..].first_chunk().unwrap_or(&[0; 8]))
+}
+
+/// Reports the number of each set bit in at most 64 masks.
+#[inline(always)]
+fn set_bits(masks: &[u64], mut report: impl FnMut(usize)) {
+    if masks.iter().fold(0, |any, mask| any | mask) == 0 {
+        return;
+    }
+    let occupied = masks
+        .iter()
+        .rev()
+        .fold(0, |occupied, &mask| occupied << 1 | u64::from(mask != 0));
+    for index in ones(occupied) {
+        ones(masks[index]).for_each(|bit| report(64 * index + bit));
+    }
 }
 
 fn ones(mask: u64) -> impl Iterator<Item = usize> {

@@ -1,0 +1,75 @@
+//! What the fitted scorer sees of a sentence, and how its two stages add up.
+//!
+//! *Heat* is cheap enough for the sweep: the warmth of the last few words, added up. Only a
+//! sentence that gets hot is *scored*, by the weights of its words and of pairs of them.
+
+use super::key::{self, SLOTS};
+
+/// How many words in a row add up their warmth.
+pub const HEAT_WORDS: usize = 16;
+/// The greatest warmth of a word.
+pub const MAX_WARMTH: u8 = 63;
+/// The heat at which a sentence is scored.
+pub const HOT: u8 = 100;
+/// The most terms that are scored together. A longer sentence is scored in overlapping parts.
+pub const MAX_TERMS: usize = 64;
+/// Weights are whole numbers of this fraction.
+pub const SCALE: f32 = 16.0;
+
+/// The warmth of the last words, the oldest first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Heat(pub [u8; HEAT_WORDS]);
+
+impl Heat {
+    /// Adds a word, and tells whether the text is hot. The sweep does the same with vectors.
+    #[inline]
+    pub fn add(&mut self, warmth: u8) -> bool {
+        self.0 = (u128::from_le_bytes(self.0) >> 8 | u128::from(warmth) << 120).to_le_bytes();
+        self.0.iter().map(|&warmth| u16::from(warmth)).sum::<u16>() >= HOT.into()
+    }
+}
+
+/// The term that stands before a sentence's first.
+pub const START: &str = "^";
+
+/// The key of a term: the start of a word, one wide character, a mark, or the name of a shape.
+pub fn term(text: &[u8]) -> u64 {
+    match *text {
+        [mark] if !super::is_word_byte(mark) => mark.into(),
+        // Keys drop bits of wide characters, which one character alone cannot spare.
+        [a @ 0xE0..0xF0, b, c] => u64::from_le_bytes([a, b, c, 0, 0, 0, 0, 1]),
+        [b'<', ref shape @ .., b'>'] => !key::key_of(shape.iter().copied()),
+        _ => key::key_of(text.iter().copied()),
+    }
+}
+
+/// The feature of two terms with `skipped` others between them.
+pub fn pair(first: u64, skipped: usize, second: u64) -> u64 {
+    (first ^ (skipped as u64) << 58)
+        .wrapping_mul(0xD6E8_FEB8_6659_FD93)
+        .rotate_left(31)
+        ^ second
+}
+
+/// Reports the features of `terms`: each term, each two in a row, and each two with one between.
+#[inline]
+pub fn features(terms: &[u64], mut report: impl FnMut(u64, usize, usize)) {
+    for (last, &term) in terms.iter().enumerate() {
+        report(term, last, last);
+        for first in last.saturating_sub(2)..last {
+            report(pair(terms[first], last - first - 1, term), first, last);
+        }
+    }
+}
+
+/// The slot of a feature, and the bits that tell it from most others there.
+#[inline]
+pub fn place(feature: u64) -> (usize, u8) {
+    let hash = (feature ^ feature >> 32).wrapping_mul(0xA076_1D64_78BD_642F);
+    ((hash >> (64 - SLOTS.ilog2())) as usize, (hash >> 32) as u8)
+}
+
+/// What a sentence's sum of weights is multiplied by, so that length alone earns nothing.
+pub fn length_factor(terms: usize) -> f32 {
+    4.0 / (terms.max(8) as f32 + 8.0).sqrt()
+}
