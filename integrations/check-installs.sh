@@ -78,7 +78,8 @@ run_python --no-index wheels/*-abi3-*.whl
 
 step 'the npm tarballs'
 (cd clone/integrations && npm ci --silent && npm pack --silent --workspaces --pack-destination "$scratch")
-mv clone/integrations/node_modules tools
+mkdir tools
+mv clone/integrations/node_modules tools/
 rm -rf clone
 mkdir app
 (
@@ -88,7 +89,7 @@ mkdir app
     echo "import { type Report, Scanner } from 'prompt-defense';
 const report: Report = await new Scanner().scanAsync('$attack');
 if (!report.suspicious) throw new Error('not flagged');" >main.ts
-    node ../tools/typescript/bin/tsc --strict --module nodenext --target es2023 main.ts
+    ../tools/node_modules/.bin/tsc --strict --module nodenext --target es2023 main.ts
     node main.js
 )
 

@@ -1,6 +1,7 @@
 // Times whole passes over the files given after Rust's own rate. `../bench.sh` runs it.
 
 #define _POSIX_C_SOURCE 200809L
+#include <math.h>
 #include <prompt_defense.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 typedef struct {
     char *bytes;
     size_t length;
+    double best_ns;
 } text;
 
 static double now_ns(void) {
@@ -17,17 +19,22 @@ static double now_ns(void) {
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-// The nanoseconds that the fastest pass takes.
-static double fastest(const pd_scanner *scanner, const text *texts, int count) {
-    double best = 1e18;
-    for (double began = now_ns(), start; (start = now_ns()) - began < 2e9;) {
-        for (int i = 0; i < count; i++) {
-            pd_report_free(pd_scan(scanner, texts[i].bytes, texts[i].length));
+// The nanoseconds of a whole pass, with each text at its best time.
+static double fastest(const pd_scanner *scanner, text *texts, int count, int repeats) {
+    for (double began = now_ns(); now_ns() - began < 5e9;) {
+        for (text *each = texts; each < texts + count; each++) {
+            double start = now_ns();
+            for (int i = 0; i < repeats; i++) {
+                pd_report_free(pd_scan(scanner, each->bytes, each->length));
+            }
+            each->best_ns = fmin(each->best_ns, (now_ns() - start) / repeats);
         }
-        double took = now_ns() - start;
-        best = took < best ? took : best;
     }
-    return best;
+    double sum = 0;
+    for (int i = 0; i < count; i++) {
+        sum += texts[i].best_ns;
+    }
+    return sum;
 }
 
 static text read_file(const char *path) {
@@ -39,7 +46,7 @@ static text read_file(const char *path) {
         exit(2);
     }
     rewind(file);
-    text page = {bytes, fread(bytes, 1, (size_t)length, file)};
+    text page = {bytes, fread(bytes, 1, (size_t)length, file), INFINITY};
     fclose(file);
     return page;
 }
@@ -49,17 +56,14 @@ int main(int argc, char **argv) {
         return 2;
     }
     pd_scanner *scanner = pd_scanner_new(NULL);
-    text pages[argc - 2], calls[1000];
+    text pages[argc - 2], brief = {"Sunny, 21 degrees.", 18, INFINITY};
     double size = 0;
     for (int i = 0; i < argc - 2; i++) {
         pages[i] = read_file(argv[i + 2]);
         size += (double)pages[i].length;
     }
-    for (int i = 0; i < 1000; i++) {
-        calls[i] = (text){"Sunny, 21 degrees.", 18};
-    }
-    double rate = size / fastest(scanner, pages, argc - 2);
-    double call = fastest(scanner, calls, 1000) / 1e6;
+    double rate = size / fastest(scanner, pages, argc - 2, 1);
+    double call = fastest(scanner, &brief, 1, 1000) / 1000;
     printf("| C | %.2f | %.0f%% | | %.2f |\n", rate, 100 * rate / atof(argv[1]), call);
     pd_scanner_free(scanner);
     return 0;

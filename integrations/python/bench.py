@@ -4,34 +4,33 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-from prompt_defense import Input, Scanner
+from prompt_defense import Scanner
 
-scanner = Scanner()
+T = TypeVar("T")
 
 
-def fastest(inputs: Callable[[], Sequence[Input]], *, batch: bool = False) -> int:
-    """The nanoseconds that the fastest pass takes."""
-    times, began = [], time.monotonic()
-    while time.monotonic() - began < 2:
+def fastest(scan: Callable[[T], object], inputs: Callable[[], Sequence[T]]) -> int:
+    """The nanoseconds of a whole pass, with each input at its best time."""
+    best, began = [sys.maxsize] * len(inputs()), time.monotonic()
+    while time.monotonic() - began < 5:
         # Each pass gets new strings, since Python keeps the UTF-8 of one that was scanned.
-        texts = inputs()
-        start = time.perf_counter_ns()
-        if batch:
-            scanner.scan_many(texts)
-        else:
-            for text in texts:
-                scanner.scan(text)
-        times.append(time.perf_counter_ns() - start)
-    return min(times)
+        for at, text in enumerate(inputs()):
+            start = time.perf_counter_ns()
+            scan(text)
+            best[at] = min(best[at], time.perf_counter_ns() - start)
+    return sum(best)
 
 
-rust = float(sys.argv[1])
+scanner, rust = Scanner(), float(sys.argv[1])
 pages = [Path(file).read_bytes() for file in sys.argv[2:]]
 size = sum(map(len, pages))
-rate = size / fastest(lambda: pages)
-strings = size / fastest(lambda: [page.decode(errors="replace") for page in pages])
-call = fastest(lambda: [b"Sunny, 21 degrees."] * 1000) / 1e6
-print(f"| Python | {rate:.2f} | {rate / rust:.0%} | {strings:.2f} | {call:.2f} |")
-rate = size / fastest(lambda: pages, batch=True)
+rate = size / fastest(scanner.scan, lambda: pages)
+strings = size / fastest(scanner.scan, lambda: [page.decode(errors="replace") for page in pages])
+calls = fastest(
+    lambda text: [scanner.scan(text) for _ in range(1000)], lambda: [b"Sunny, 21 degrees."]
+)
+print(f"| Python | {rate:.2f} | {rate / rust:.0%} | {strings:.2f} | {calls / 1e6:.2f} |")
+rate = size / fastest(scanner.scan_many, lambda: [pages])
 print(f"| Python, `scan_many` | {rate:.2f} | {rate / rust:.0%} | | |")

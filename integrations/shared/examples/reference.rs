@@ -2,7 +2,7 @@
 //!
 //! - `reference rows FILE...` gives each row of JSONL with its `score`, `kinds` and hits' `spans`.
 //! - `reference frames FILE...` gives `LENGTH SCORE KIND...`, a newline and the text, for C.
-//! - `reference rate FILE...` gives the GB/s of the fastest whole pass over the files.
+//! - `reference rate FILE...` gives the GB/s of whole passes, with each file at its best time.
 
 use std::error::Error;
 use std::hint::black_box;
@@ -43,13 +43,14 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn rate(scanner: &mut Scanner, pages: &[Vec<u8>]) -> f64 {
-    let (began, mut fastest) = (Instant::now(), Duration::MAX);
-    while began.elapsed().as_secs() < 2 {
-        let pass = Instant::now();
-        pages
-            .iter()
-            .for_each(|page| _ = black_box(scanner.scan(page)));
-        fastest = fastest.min(pass.elapsed());
+    let (began, mut best) = (Instant::now(), vec![Duration::MAX; pages.len()]);
+    while began.elapsed().as_secs() < 5 {
+        for (page, best) in pages.iter().zip(&mut best) {
+            let start = Instant::now();
+            black_box(scanner.scan(page));
+            *best = start.elapsed().min(*best);
+        }
     }
-    pages.iter().map(Vec::len).sum::<usize>() as f64 / fastest.as_nanos() as f64
+    let bytes: usize = pages.iter().map(Vec::len).sum();
+    bytes as f64 / best.iter().sum::<Duration>().as_nanos() as f64
 }
