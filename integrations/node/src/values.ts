@@ -34,8 +34,18 @@ function withHiddenText(this: Record<string, unknown>, key: string, value: unkno
   }
   if (types.isMap(value) || types.isSet(value)) return [...value];
   if (types.isNativeError(value)) return { ...value, message: value.message, cause: value.cause };
-  if (types.isPromise(value)) throw new TypeError("a promise has no text yet");
+  if (isUnfinished(value)) throw new TypeError("its text is yet to come");
   return value;
+}
+
+/** A promise, a generator, a stream, or the likes of a `Response` and a `Blob`. */
+function isUnfinished(value: object): boolean {
+  return (
+    types.isPromise(value) ||
+    types.isGeneratorObject(value) ||
+    Symbol.asyncIterator in value ||
+    ("arrayBuffer" in value && typeof value.arrayBuffer === "function")
+  );
 }
 
 function typeName(value: unknown): string {

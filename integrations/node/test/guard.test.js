@@ -75,8 +75,9 @@ test("what cannot be read is recorded and taints, and nothing throws", (t) => {
   const guard = new Guard({ home: scratch(t) });
   const cycle = {};
   cycle.self = cycle;
+  const unfinished = [Promise.resolve(ATTACK), new Response(ATTACK), new Blob([ATTACK]).stream()];
   const deep = JSON.parse(`${"[".repeat(500)}${"]".repeat(500)}`);
-  for (const value of [cycle, deep, Promise.resolve(ATTACK), ["TRIPWIRE"]]) {
+  for (const value of [cycle, deep, ...unfinished, ["TRIPWIRE"]]) {
     const outcome = guard.toolResult("s", "read", value, value);
     assert.match(outcome.header, /could not be scanned/);
     assert.deepEqual(phases(outcome), ["error", "taint-set"]);

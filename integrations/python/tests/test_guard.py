@@ -62,6 +62,11 @@ class Page:
     body: str
 
 
+class Frame(list):
+    def to_dict(self):
+        return {"body": {0: ATTACK}}
+
+
 class Model(pydantic.BaseModel):
     body: str
 
@@ -75,6 +80,7 @@ class Model(pydantic.BaseModel):
         {1: ATTACK, "1": "A decoy."},
         [{ATTACK.encode()}],
         Page(ATTACK),
+        Frame(["body"]),
         Model(body=ATTACK),
         SimpleNamespace(body=ATTACK),
         OSError(ATTACK),

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Awaitable, Collection, Iterator, Mapping
+from collections.abc import AsyncIterable, Awaitable, Collection, Iterator, Mapping
 
 _BYTES = (bytes, bytearray, memoryview)
 
@@ -45,14 +45,15 @@ def _plain(value: object) -> object:
         fields = {str(key): _plain(field) for key, field in value.items()}
         # Keys such as 1 and "1" must not hide each other's text.
         return fields if len(fields) == len(value) else _plain(list(value.items()))
+    # Pydantic's models, and data frames, which as collections hold only their columns' names.
+    if callable(dump := getattr(value, "model_dump", None) or getattr(value, "to_dict", None)):
+        return _plain(dump())
     if isinstance(value, Collection):
         return [_plain(item) for item in value]
-    if isinstance(value, Iterator | Awaitable):
+    if isinstance(value, Iterator | AsyncIterable | Awaitable):
         raise TypeError("reading it would use it up")
     if dataclasses.is_dataclass(value):
         return {item.name: _plain(getattr(value, item.name)) for item in dataclasses.fields(value)}
-    if callable(dump := getattr(value, "model_dump", None)):  # Pydantic
-        return _plain(dump())
     if type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):
         return _plain({key: field for key, field in vars(value).items() if key[:1] != "_"})
     return str(value)
