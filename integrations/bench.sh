@@ -3,7 +3,7 @@
 set -euo pipefail
 pages=("$(cd "${1:?usage: bench.sh FOLDER}" && pwd)"/*)
 cd "$(dirname "$0")"
-# shellcheck source=integrations/common.sh
+# shellcheck source=SCRIPTDIR/common.sh
 source ./common.sh
 
 npm_tools

@@ -2,7 +2,7 @@
 # Installs the commit at HEAD in each documented way, outside the checkout, and runs the main job.
 # Builds are not optimised, unless --optimised is given. It also checks the release workflow.
 set -euo pipefail
-# shellcheck source=integrations/common.sh
+# shellcheck source=SCRIPTDIR/common.sh
 source "$(dirname "$0")/common.sh"
 
 if [[ ${1-} != --optimised ]]; then

@@ -2,7 +2,7 @@
 # Lints the C library, checks that its header is current, and runs its tests and its example.
 set -euo pipefail
 cd "$(dirname "$0")"
-# shellcheck source=integrations/common.sh
+# shellcheck source=SCRIPTDIR/../common.sh
 source ../common.sh
 
 python_tools 'clang-format~=23.1'

@@ -3,7 +3,7 @@
 # and packed, in the real `dsh`, offline.
 set -euo pipefail
 cd "$(dirname "$0")"
-# shellcheck source=integrations/common.sh
+# shellcheck source=SCRIPTDIR/../common.sh
 source ../common.sh
 
 npm_tools

@@ -2,7 +2,7 @@
 # Installs what the Node package needs, then lints, type-checks and tests it.
 set -euo pipefail
 cd "$(dirname "$0")"
-# shellcheck source=integrations/common.sh
+# shellcheck source=SCRIPTDIR/../common.sh
 source ../common.sh
 
 npm_tools

@@ -3,7 +3,7 @@
 # With --spark it also tests the Spark example, which needs Java 17 and a download of 450 MB.
 set -euo pipefail
 cd "$(dirname "$0")"
-# shellcheck source=integrations/common.sh
+# shellcheck source=SCRIPTDIR/../common.sh
 source ../common.sh
 
 python_tools -r tests/requirements.txt

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from deepseek_harness import DeepSeekHarness
+from deepseek_harness_runtime import bundled_runtime_path
 
 from mock_model import MockModel
 
@@ -39,6 +40,13 @@ class Dsh:
         self.workspace.mkdir()
         self.model = stack.enter_context(MockModel())
         stack.callback(self.model.shutdown)
+        self.runtime = bundled_runtime_path()
+
+    def move_runtime_into_workspace(self):
+        """Scripts run in a sandbox that hides the temp folder, where the checkout may lie."""
+        copy = shutil.copytree(self.runtime.parent, self.workspace / "runtime")
+        self.stack.callback(shutil.rmtree, copy)
+        self.runtime = copy / self.runtime.name
 
     def start(self, pages, config=None, rows=()):
         web = str(Path(__file__).with_name("canned-web.js"))
@@ -52,6 +60,7 @@ class Dsh:
         ]
         patch.write_text(json.dumps(layer))
         harness = DeepSeekHarness(
+            dsh_bin=str(self.runtime),
             dsh_home=str(self.home),
             cwd=str(self.workspace),
             patches=(str(patch),),

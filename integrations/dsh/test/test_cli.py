@@ -115,6 +115,7 @@ def test_in_code_mode_the_script_s_result_is_marked(dsh):
     def run_code(code):
         return ("run_code", {"code": code, "description": "Work"})
 
+    dsh.move_runtime_into_workspace()
     dsh.start(PAGES, rows=[{"id": "tools", "config": {"mode": "ptc"}}])
     fetch = f"const page = await tools.web_fetch({{url: '{URL}'}});"
     dsh.turn(
