@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the commit at HEAD in each documented way, outside the checkout, and runs the main job.
-# Builds are not optimised, unless --optimised is given. It also checks the release workflow.
+# Builds are not optimised, unless --optimised is given. Where actionlint is to be had, it also
+# lints the workflows.
 set -euo pipefail
 # shellcheck source=SCRIPTDIR/common.sh
 source "$(dirname "$0")/common.sh"
@@ -47,8 +48,11 @@ assert pd.Guard().tool_result("s", "web_fetch", {}, sys.argv[1]).header' "$attac
 }
 
 step 'the release workflow'
-program actionlint actionlint
-(cd clone && actionlint)
+if program actionlint actionlint; then
+    (cd clone && actionlint)
+else
+    echo 'the workflow was NOT linted' >&2
+fi
 
 step 'cargo install --git'
 forget_our_builds
