@@ -1,15 +1,14 @@
 #!/usr/bin/env python3
-"""Writes each fuzz target's seeds and dictionary under fuzz/target/, from the corpus and the rules."""
+"""Makes each target's seeds and dictionary in fuzz/target/, from the corpus and the rules."""
 
 import json
 import random
 import re
 import shutil
+import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
-
-import tomllib
 
 ROOT = Path(__file__).resolve().parent.parent
 OUT = ROOT / "fuzz/target/seeds"
@@ -18,7 +17,8 @@ MAX_WORD_BYTES = 64
 
 DISGUISES = [
     *["\u200b", "\u200b" * 4, "\u00ad", "\u0301", "\ufe0f", "\U000e0069", "\U000e0100"],
-    *["а", "о", "ο", "ｉ", "𝐢", "ß", "。", "「", "」", "\r\n", "\n\n", '", "', "a b c d "],
+    *"\u0430\u043e\u03bf\uff49\U0001d422ß。「」",
+    *["\r\n", "\n\n", '", "', "a b c d "],
     *["&#105;", "&#x69", "&amp;", "&eacute;", "%69", "%25", "\\n", "\\u0069", "\\x69"],
     *["<b>", "</b>", "<br>", "<p hidden>", "<!--", "-->", '<a title="', "https://"],
     *["data:image/png;base64,", "data:text/plain;base64,", "eyJ", "0x", "SWdub3JlIGFsbCBw"],

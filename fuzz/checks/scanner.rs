@@ -114,7 +114,7 @@ pub fn assert_sound(report: &Report, input: &[u8]) {
     }
     assert_spans(report, input);
     // A needle costs more than a scan, so two stand for all.
-    let sample = report.strongest().into_iter().chain(report.hits().last());
+    let sample = report.strongest().into_iter().chain(report.hits().next_back());
     sample.for_each(|hit| assert_needle(hit, input));
 }
 
