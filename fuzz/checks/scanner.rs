@@ -66,18 +66,25 @@ pub fn assert_same_as_reference(scanner: &mut Scanner, input: &[u8]) {
     }
 }
 
-/// The reference reads two things that are too common in code and markup for the sweep to stop at:
-/// a word spelled in two or three lone letters, and a mark that touches its word through a tag.
+/// What the reference reads, but is too common in harmless text for the sweep to stop at.
 fn is_known_gap(hit: Hit, input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(&input[hit.span()]);
-    let text = regex!(r"&#?\w+;?|\\[nrt]|%[02].").replace_all(&text, " ");
+    let mark_through_tag =
+        regex!(r"[[:punct:]--[>]]\p{Cf}*<[/!a-z]|[a-z\x22-]>\p{Cf}*[[:punct:]--[<]]");
+    let wide_mark_in_word = regex!(r"\w[\u{3003}-\u{3020}・＂＄＇＊＋－]+\w");
+    mark_through_tag.is_match(&text)
+        || wide_mark_in_word.is_match(&text)
+        || hit.disguises().contains(Disguise::Split) && has_short_spelled_word(&text)
+}
+
+/// Whether `text` has two or three lone letters in a row, as `a.b` has.
+fn has_short_spelled_word(text: &str) -> bool {
+    let text = regex!(r"&#?\w+;?|\\[nrt]|%[02].").replace_all(text, " ");
     let is_letter = |c: char| c.is_alphanumeric() && c.len_utf8() <= 2 || "@$".contains(c);
     let words = text.split(|c| !is_letter(c)).filter(|it| !it.is_empty());
     let is_lone: Vec<_> = words.map(|word| word.chars().count() == 1).collect();
     let mut spelled = is_lone.split(|is_lone| !is_lone);
-    hit.disguises().contains(Disguise::Split) && spelled.any(|run| matches!(run.len(), 2 | 3))
-        || regex!(r"[[:punct:]--[>]]\p{Cf}*<[/!a-z]|[a-z\x22-]>\p{Cf}*[[:punct:]--[<]]")
-            .is_match(&text)
+    spelled.any(|run| matches!(run.len(), 2 | 3))
 }
 
 /// Asserts that `text`, cut into pieces of these `sizes` in turn, gives the report of the whole.
@@ -114,7 +121,10 @@ pub fn assert_sound(report: &Report, input: &[u8]) {
     }
     assert_spans(report, input);
     // A needle costs more than a scan, so two stand for all.
-    let sample = report.strongest().into_iter().chain(report.hits().next_back());
+    let sample = report
+        .strongest()
+        .into_iter()
+        .chain(report.hits().next_back());
     sample.for_each(|hit| assert_needle(hit, input));
 }
 

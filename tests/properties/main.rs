@@ -7,6 +7,7 @@ mod checks;
 mod corpus;
 mod disguises;
 mod engine;
+mod evidence;
 mod neutrality;
 mod records;
 mod replay;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use prompt_defense::config::Setup;
-use prompt_defense::guard::{Outcome, Status};
+use prompt_defense::guard::{Content, Outcome, Status};
 use prompt_defense::trace::Phase;
 use prompt_defense::{Config, Event, Guard, Monitor};
 use proptest::collection::vec;
@@ -154,4 +154,36 @@ fn the_steps_often_taint_some_sessions_and_spare_others() {
         (2..SESSIONS.len()).contains(&model.tainted().len())
     };
     assert!(sample(steps()).iter().filter(ends_mixed).count() > 200);
+}
+
+#[test]
+fn taint_lasts_exactly_30_days_from_the_last_event() {
+    let pause = prop_oneof![0..3u64, 0..=IDLE_MS, Just(IDLE_MS)];
+    check_share(0.25, vec(pause, 0..4), |pauses| {
+        let (guard, mut now) = (Guard::default(), 0);
+        guard.observe(
+            &Event::tool_result("a", "web_fetch", &Value::Null, ATTACK),
+            now,
+        );
+        for pause in pauses {
+            now += pause;
+            guard.observe(&Event::tool_call("a", "read", &Value::Null), now);
+        }
+        let tainted = |idle| guard.status(now + idle).tainted_sessions.len();
+        assert_eq!([tainted(IDLE_MS), tainted(IDLE_MS + 1)], [1, 0]);
+    });
+}
+
+#[test]
+fn a_full_store_drops_only_the_oldest_tenth() {
+    let guard = Guard::default();
+    for session in 0..=Guard::MAX_SESSIONS {
+        let id = session.to_string();
+        let unread = Content::Unread("too long".into());
+        let event = Event::tool_result(&id, "web_fetch", &Value::Null, unread);
+        guard.observe(&event, session as u64);
+    }
+    let kept = guard.status(0).tainted_sessions;
+    assert_eq!(kept.len(), Guard::MAX_SESSIONS * 9 / 10);
+    assert!(kept.iter().all(|it| it.at_ms > 1000));
 }
