@@ -239,7 +239,7 @@ fn inline_tags(text: &[u8], mut at: usize) -> Option<(usize, bool)> {
         at += len;
         let spaces = text[at..]
             .iter()
-            .take(3)
+            .take(32)
             .take_while(|byte| byte.is_ascii_whitespace())
             .count();
         if *text.get(at + spaces)? != b'<' {

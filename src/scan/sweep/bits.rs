@@ -122,9 +122,7 @@ impl Columns {
             at.store(&mut findings.spelled, spelled);
 
             let (text, tag_end) = (word | non_ascii, at.bits(&self.tag_end));
-            let near_text = (text.then(2) | text.then(3))
-                .without(tag_end.then(1) | tag_end.then(2))
-                | text.then(1);
+            let near_text = text.spread(tag_end).then(1);
             let between_wide = wide.then(3).without(wide | word).here & !at.ahead(&self.word, 1);
             at.store(
                 &mut findings.joints,
@@ -184,6 +182,16 @@ impl<S: Simd> Bits<S> {
             before: self.before << count,
             here: self.here << count | self.before >> (64 - count),
         }
+    }
+
+    /// These places and the 31 after each, enough for a line end and its indent, short of any `stops`.
+    #[inline(always)]
+    fn spread(mut self, mut stops: Self) -> Self {
+        for count in [1, 2, 4, 8, 16] {
+            self = self | self.then(count).without(stops);
+            stops = stops | stops.then(count);
+        }
+        self
     }
 
     #[inline(always)]
