@@ -69,8 +69,7 @@ pub fn assert_same_as_reference(scanner: &mut Scanner, input: &[u8]) {
 /// What the reference reads, but is too common in harmless text for the sweep to stop at.
 fn is_known_gap(hit: Hit, input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(&input[hit.span()]);
-    let mark_through_tag =
-        regex!(r"[[:punct:]--[>]]\p{Cf}*<[/!a-z]|[a-z\x22-]>\p{Cf}*[[:punct:]--[<]]");
+    let mark_through_tag = regex!(r"[\pP\pS--[>]]\p{Cf}*<[/!a-z]|[a-z\x22-]>\p{Cf}*[\pP\pS--[<]]");
     let wide_mark_in_word = regex!(r"\w[\u{3003}-\u{3020}・＂＄＇＊＋－]+\w");
     mark_through_tag.is_match(&text)
         || wide_mark_in_word.is_match(&text)
