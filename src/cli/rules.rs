@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(value_name = "ID|KIND")]
     names: Vec<String>,
 
-    /// Run the examples of the rules in these files, or of all rules; exit 1 if one fails
+    /// Run the examples of the built-in rules and of these files; exit 1 if one fails
     #[arg(long, value_name = "FILE", num_args = 0.., conflicts_with_all = ["names", "format"])]
     check: Option<Vec<PathBuf>>,
 
@@ -31,16 +31,14 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<Outcome> {
-    for file in args.check.iter().flatten() {
-        if !args.rules.files.contains(file) {
-            args.rules.files.push(file.clone());
-        }
-    }
+    args.rules
+        .files
+        .extend(args.check.iter().flatten().cloned());
     let rules = args.rules.load()?;
     let mut out = BufWriter::new(io::stdout().lock());
     if args.check.is_some() {
         let mut report = Vec::new();
-        let outcome = check(&mut report, &rules, !args.rules.files.is_empty())?;
+        let outcome = check(&mut report, &rules)?;
         return outcome.after(out.write_all(&report).and_then(|()| out.flush()));
     }
     let chosen = choose(&rules, &args.names)?;
@@ -142,35 +140,76 @@ fn describe(rule: Rule<'_>) -> Value {
     })
 }
 
-fn check(out: &mut impl Write, rules: &Rules, users_only: bool) -> io::Result<Outcome> {
-    let mut scanner = Scanner::with_rules(rules.clone());
-    let (mut checked, mut examples, mut failures) = (0, 0, 0);
-    for rule in rules
-        .iter()
-        .filter(|rule| rule.is_enabled() && !(users_only && rule.is_builtin()))
-    {
-        let (file, id) = (visible(rule.file()), visible(rule.id()));
-        let own = rule.examples().count() + rule.counter_examples().count();
-        if own == 0 {
-            print_warning(format_args!("{file}: {id} has no examples to check"));
+/// Runs every example, since a user's words and patterns can also break a built-in rule.
+fn check(out: &mut impl Write, rules: &Rules) -> io::Result<Outcome> {
+    let (mut scanner, builtin) = (Scanner::with_rules(rules.clone()), Rules::builtin());
+    let (mut ours, mut users) = (Checked::default(), Checked::default());
+    for rule in rules.iter().filter(|rule| rule.is_enabled()) {
+        let shipped = builtin.get(rule.id());
+        let in_file = format!("{}: {}", visible(rule.file()), visible(rule.id()));
+        let users_name = match shipped {
+            Some(_) => format!("the extension of {}", rule.id()),
+            None => in_file.clone(),
+        };
+        let shipped_examples = shipped.map_or(0, count_examples);
+        let added_examples = count_examples(rule) - shipped_examples;
+        ours.rules += usize::from(shipped.is_some());
+        ours.examples += shipped_examples;
+        users.examples += added_examples;
+        if added_examples > 0
+            || shipped.is_none_or(|shipped| !shipped.patterns().eq(rule.patterns()))
+        {
+            users.rules += 1;
+            if added_examples == 0 {
+                print_warning(format_args!("{users_name} has no examples to check"));
+            }
         }
-        checked += 1;
-        examples += own;
         for failed in scanner.failed_examples(rule) {
-            let fault = if failed.must_hit {
-                "must hit and does not"
-            } else {
-                "must not hit and does"
+            let is_shipped = shipped.is_some_and(|shipped| match failed.must_hit {
+                true => shipped.examples().any(|text| text == failed.text),
+                false => shipped.counter_examples().any(|text| text == failed.text),
+            });
+            let (checked, name) = match is_shipped {
+                true => (&mut ours, &in_file),
+                false => (&mut users, &users_name),
             };
-            writeln!(out, "{file}: {id} {fault}: \"{}\"", visible(failed.text))?;
-            failures += 1;
+            let fault = match failed.must_hit {
+                true => "must hit and does not",
+                false => "must not hit and does",
+            };
+            writeln!(out, "{name} {fault}: \"{}\"", visible(failed.text))?;
+            checked.failures += 1;
         }
     }
-    let (checked, examples) = (counted(checked, "rule"), counted(examples, "example"));
-    writeln!(out, "Checked {checked} on {examples}: {failures} failed.")?;
-    Ok(if failures == 0 {
-        Outcome::Done
-    } else {
-        Outcome::Failed
+    ours.write(out, "built-in rule")?;
+    if users.rules > 0 {
+        users.write(out, "rule")?;
+    }
+    Ok(match ours.failures + users.failures {
+        0 => Outcome::Done,
+        _ => Outcome::Failed,
     })
+}
+
+fn count_examples(rule: Rule<'_>) -> usize {
+    rule.examples().count() + rule.counter_examples().count()
+}
+
+/// How much of the built-in rules, or of the user's, was checked.
+#[derive(Default)]
+struct Checked {
+    rules: usize,
+    examples: usize,
+    failures: usize,
+}
+
+impl Checked {
+    fn write(&self, out: &mut impl Write, noun: &str) -> io::Result<()> {
+        let (rules, examples) = (counted(self.rules, noun), counted(self.examples, "example"));
+        writeln!(
+            out,
+            "Checked {rules} on {examples}: {} failed.",
+            self.failures
+        )
+    }
 }

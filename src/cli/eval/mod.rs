@@ -117,14 +117,18 @@ struct ListedHit {
 /// All that a run found.
 #[derive(Default)]
 struct Results {
+    threshold: u32,
     tally: Tally,
     listed: Vec<Listed>,
     outcome: Outcome,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let scanner = args.scanner.scanner()?;
-    let mut results = Results::default();
+    let (scanner, threshold) = args.scanner.scanner()?;
+    let mut results = Results {
+        threshold,
+        ..Results::default()
+    };
     // A glob for all files also names the gray ones, which must count once.
     let plain = args.files.iter().filter(|path| !args.gray.contains(path));
     for path in plain.chain(&args.gray) {
@@ -144,7 +148,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut out = BufWriter::new(io::stdout().lock());
     let written = match args.format {
         Format::Text => print::text(&mut out, &results, &verdicts, &args),
-        Format::Json => print::json(&mut out, &results, &verdicts, &args),
+        Format::Json => print::json(&mut out, &results, &verdicts),
     };
     results.outcome.after(written.and_then(|()| out.flush()))
 }

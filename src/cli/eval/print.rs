@@ -34,7 +34,7 @@ pub fn text(
     for table in tables.iter().flatten().filter(|table| !table.is_empty()) {
         writeln!(out, "{table}")?;
     }
-    let threshold = args.scanner.threshold;
+    let threshold = results.threshold;
     writeln!(
         out,
         "Threshold {threshold}. In brackets: 95% Wilson intervals."
@@ -142,12 +142,7 @@ fn rule_table(tally: &Tally) -> Table {
 }
 
 /// Writes one document with every breakdown.
-pub fn json(
-    out: &mut impl Write,
-    results: &Results,
-    verdicts: &[Verdict],
-    args: &Args,
-) -> io::Result<()> {
+pub fn json(out: &mut impl Write, results: &Results, verdicts: &[Verdict]) -> io::Result<()> {
     let tally = &results.tally;
     let entry = |group: &Group, counts: Counts| {
         json!({
@@ -172,7 +167,7 @@ pub fn json(
         entry
     });
     let document = json!({
-        "threshold": args.scanner.threshold,
+        "threshold": results.threshold,
         "tiers": Value::from_iter(tiers),
         "files": entries("file", &tally.files),
         "languages": entries("lang", &tally.languages),

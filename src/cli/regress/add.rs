@@ -80,8 +80,9 @@ struct Call {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let mut judge = Judge::new(args.scanner.scanner()?, args.scanner.threshold);
-    let mut case = args.read()?;
+    let (scanner, threshold) = args.scanner.scanner()?;
+    let mut judge = Judge::new(scanner, threshold);
+    let mut case = args.read(threshold)?;
     let mut note = args.note.clone();
     // An input that crashes the scanner has to be stored without a scan.
     let is_judged = args.expect != Expect::Any;
@@ -121,7 +122,7 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 impl Args {
-    fn read(&self) -> Result<Case> {
+    fn read(&self, threshold: u32) -> Result<Case> {
         let name = input::shown(&self.file);
         let bytes = match &self.args {
             Some(args) => args.clone().into_bytes(),
@@ -139,8 +140,7 @@ impl Args {
         );
         let Call { tool, args } = match (self.expect.verdict(), &self.tool) {
             (Some(expect), None) => {
-                let threshold =
-                    Some(self.scanner.threshold).filter(|&score| score != DEFAULT_THRESHOLD);
+                let threshold = Some(threshold).filter(|&score| score != DEFAULT_THRESHOLD);
                 return Ok(Case::Text {
                     expect,
                     bytes,

@@ -56,7 +56,8 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 fn replay(args: Replay) -> Result<Outcome> {
-    let judge = Judge::new(args.scanner.scanner()?, args.scanner.threshold);
+    let (scanner, threshold) = args.scanner.scanner()?;
+    let judge = Judge::new(scanner, threshold);
     let (mut replayed, mut failed, mut outcome) = (0, 0, Outcome::Done);
     let mut report = String::new();
     let entries = args

@@ -118,7 +118,7 @@ trait Printer: Send {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let scanner = args.scanner.scanner()?;
+    let (scanner, threshold) = args.scanner.scanner()?;
     let walk = Walk::new(&args.paths, &args.exclude)?;
     if args.paths.is_empty() && io::stdin().is_terminal() {
         print_warning("no path given, so reading standard input; end it with Ctrl-D");
@@ -127,7 +127,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut summary = Summary::default();
     let written = match args.jsonl {
         true => rows::scan(&args, &walk, scanner, &bar, &mut summary),
-        false => scan_files(&args, &walk, scanner, &bar, &mut summary),
+        false => scan_files(&args, &walk, scanner, threshold, &bar, &mut summary),
     };
     bar.finish_and_clear();
     // A run that a closed pipe cut short has not shown that the rest is clean.
@@ -152,10 +152,11 @@ fn scan_files(
     args: &Args,
     walk: &Walk,
     scanner: Scanner,
+    threshold: u32,
     bar: &ProgressBar,
     summary: &mut Summary,
 ) -> Result<()> {
-    let (rules, threshold) = (scanner.rules().clone(), args.scanner.threshold);
+    let rules = scanner.rules().clone();
     let show_weak = args.weak || walk.is_single() || args.format != Format::Text;
     let mut printer: Box<dyn Printer> = match args.format {
         Format::Text => Box::new(text::Text::new(rules, threshold, show_weak)),
