@@ -86,4 +86,11 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo apt-get update && sudo apt-get install --yes valgrind
       - run: rustup toolchain install stable --no-self-update && rustup default stable
+      - name: Keep the instruction counts of the last run that passed
+        if: matrix.command == 'benches/instructions.sh'
+        uses: actions/cache@v4
+        with:
+          path: target/instructions.json
+          key: instructions-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: instructions-
       - run: ${{ matrix.command }}
