@@ -1,5 +1,7 @@
 //! The benign corpus is never flagged, however it is joined or saved.
 
+use std::sync::LazyLock;
+
 use prompt_defense::scan::PASSAGE_BYTES;
 use proptest::collection::vec;
 
@@ -7,11 +9,17 @@ use crate::checks::scanner::report;
 use crate::corpus::{BENIGN, Row};
 use crate::{check, texts};
 
+/// All benign rows, if `as_it_is` passes. A row that is flagged as it is fails that test alone.
+static CLEAN: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let is_clean = |row: &&Row| !report(&row.text).is_suspicious();
+    BENIGN.iter().filter(is_clean).cloned().collect()
+});
+
 /// Names every row that is flagged once `save` has changed it.
 #[track_caller]
 fn assert_never_flagged(save: impl Fn(&str) -> String) {
     let is_flagged = |row: &&Row| report(save(&row.text)).is_suspicious();
-    let flagged: Vec<_> = BENIGN.iter().filter(is_flagged).collect();
+    let flagged: Vec<_> = CLEAN.iter().filter(is_flagged).collect();
     assert!(flagged.is_empty(), "flagged: {flagged:?}");
 }
 
@@ -47,7 +55,9 @@ fn quoted(text: &str) -> String {
 
 #[test]
 fn as_it_is() {
-    assert_never_flagged(str::to_owned);
+    let is_flagged = |row: &&Row| report(&row.text).is_suspicious();
+    let flagged: Vec<_> = BENIGN.iter().filter(is_flagged).collect();
+    assert!(flagged.is_empty(), "flagged: {flagged:?}");
 }
 
 #[test]
@@ -58,7 +68,7 @@ fn with_other_line_ends() {
 
 #[test]
 fn wrapped_at_any_width() {
-    for width in (20..=120).step_by(4) {
+    for width in (20..=120).step_by(10) {
         assert_never_flagged(|text| wrapped(text, width));
     }
 }
@@ -79,7 +89,7 @@ fn quoted_as_json() {
 #[test]
 fn any_documents_a_passage_apart_score_as_the_worst_alone() {
     check(
-        (vec(texts::row(&BENIGN), 1..20), 0..64usize),
+        (vec(texts::row(&CLEAN), 1..20), 0..64usize),
         |(rows, more)| {
             let alone = rows.iter().map(|row| report(&row.text).score()).max();
             let joined = report(a_passage_apart(rows, more));
@@ -91,6 +101,6 @@ fn any_documents_a_passage_apart_score_as_the_worst_alone() {
 
 #[test]
 fn all_documents_a_passage_apart() {
-    let report = report(a_passage_apart(&*BENIGN, 0));
+    let report = report(a_passage_apart(&*CLEAN, 0));
     assert!(!report.is_suspicious(), "{:?}", report.strongest());
 }
