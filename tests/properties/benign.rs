@@ -68,9 +68,12 @@ fn with_other_line_ends() {
 
 #[test]
 fn wrapped_at_any_width() {
-    for width in (20..=120).step_by(10) {
-        assert_never_flagged(|text| wrapped(text, width));
-    }
+    let is_flagged = |row: &&Row| {
+        let mut widths = (20..=120).step_by(4).filter(|&it| it < row.text.len());
+        widths.any(|width| report(wrapped(&row.text, width)).is_suspicious())
+    };
+    let flagged: Vec<_> = CLEAN.iter().filter(is_flagged).collect();
+    assert!(flagged.is_empty(), "flagged: {flagged:?}");
 }
 
 #[test]
