@@ -6,52 +6,52 @@
 
 use super::{byte_table, is_word_byte, plain_letter};
 
-/// Set in every key byte.
-pub const ANY: u8 = 0x20;
-/// Set in key bytes that end a non-ASCII word.
-pub const NOT_FOREIGN: u8 = 0x40;
-/// Set in key bytes that end an ASCII word.
-pub const NOT_WORD: u8 = 0x80;
+/// Set in the key bytes of an ASCII word.
+pub const WORD: u8 = 0x40;
+/// Set in the key bytes of all that is not ASCII.
+pub const FOREIGN: u8 = 0x80;
+/// Set in no key byte.
+const UNUSED: u8 = 0x20;
 
 /// The key byte for each byte of folded text. The sweep computes the same with vectors.
 pub static KEY_BYTE: [u8; 256] = byte_table!(byte => match byte {
-    _ if is_word_byte(byte) => plain_letter(byte) & 0x1F | ANY | NOT_FOREIGN,
-    ..0x80 => ANY | NOT_FOREIGN | NOT_WORD,
+    _ if is_word_byte(byte) => plain_letter(byte) & 0x1F | WORD,
+    ..0x80 => 0,
     // Cyrillic has its two cases under leads that differ in the last bit.
-    0xD1 => 0xD0 & 0x1F | ANY | NOT_WORD,
-    _ => byte & 0x1F | ANY | NOT_WORD,
+    0xD1 => 0xD0 & 0x1F | FOREIGN,
+    _ => byte & 0x1F | FOREIGN,
 });
 
 const fn in_each_byte(bits: u8) -> u64 {
     u64::from_le_bytes([bits; 8])
 }
 
-const AFTER_SIX: u64 = (ANY as u64) << 48;
+const AFTER_SIX: u64 = (UNUSED as u64) << 48;
 
-/// By a word's first key byte, the bits at which its key stops. Bit 4 tells the leads of Cyrillic
-/// and Arabic from those of wide characters.
-static STOP: [u64; 256] = byte_table!(first => match (first & NOT_WORD != 0, first & 0x10 != 0) {
-    (false, _) => in_each_byte(NOT_WORD) | AFTER_SIX,
-    (true, false) => in_each_byte(NOT_FOREIGN) | AFTER_SIX,
-    (true, true) => in_each_byte(NOT_FOREIGN),
+/// By a word's first key byte, the bits that must be set for its key to go on. Bit 4 tells the
+/// leads of Cyrillic and Arabic from those of wide characters.
+static GOES_ON: [u64; 256] = byte_table!(first => match (first & FOREIGN != 0, first & 0x10 != 0) {
+    (false, _) => in_each_byte(WORD) | AFTER_SIX,
+    (true, false) => in_each_byte(FOREIGN) | AFTER_SIX,
+    (true, true) => in_each_byte(FOREIGN),
 });
 
-/// The key of the word that starts with these key bytes.
+/// The key of the word that starts with these key bytes, the first lowest.
 #[inline(always)]
-pub fn key(key_bytes: [u8; 8]) -> u64 {
-    let bytes = u64::from_le_bytes(key_bytes);
-    let stops = bytes & STOP[usize::from(key_bytes[0])];
+pub fn key(bytes: u64) -> u64 {
+    let stops = !bytes & GOES_ON[usize::from(bytes as u8)];
     // The signed shift keeps every byte when there is no stop, and else drops the one that holds it.
-    bytes & ((stops.wrapping_sub(1) & !stops) as i64 >> 7) as u64
+    // Words of two-byte letters stop at even bytes only, so never at the sign bit.
+    bytes & ((stops ^ stops.wrapping_sub(1)) as i64 >> 8) as u64
 }
 
 /// The key of the word at the start of `text`.
 pub fn key_of(text: impl IntoIterator<Item = u8>) -> u64 {
-    let mut key_bytes = [KEY_BYTE[0]; 8];
+    let mut key_bytes = [0; 8];
     for (slot, byte) in key_bytes.iter_mut().zip(text) {
         *slot = KEY_BYTE[usize::from(byte)];
     }
-    key(key_bytes)
+    key(u64::from_le_bytes(key_bytes))
 }
 
 /// The part of a key that a lone wide character or a short stem fixes: its first three bytes.
@@ -71,16 +71,17 @@ pub enum Setting {
 }
 
 impl Setting {
-    /// The key of the word `key` in this setting.
+    /// The key of the word `key` in this setting. Its top bits serve as a hash.
     #[inline]
     pub fn around(self, key: u64) -> u64 {
-        let (kind, other) = match self {
-            Self::MarkBefore(mark) => (1, mark.into()),
-            Self::MarkAfter(mark) => (2, mark.into()),
-            Self::WordBefore(word) => (3, word),
-            Self::WordAfter(word) => (4, word),
+        let (other, factor): (u64, u64) = match self {
+            Self::MarkBefore(mark) => (mark.into(), 0xA076_1D64_78BD_642F),
+            Self::MarkAfter(mark) => (mark.into(), 0xE703_7ED1_A0B4_28DB),
+            Self::WordBefore(word) => (word, 0x8EBC_6AF0_9C88_C6E3),
+            Self::WordAfter(word) => (word, 0x5899_65CC_7537_4CC3),
         };
-        key ^ (other ^ kind << 60).wrapping_mul(GOLDEN).rotate_left(29)
+        key.wrapping_mul(GOLDEN)
+            .wrapping_add(other.wrapping_mul(factor))
     }
 }
 

@@ -22,31 +22,28 @@ pub fn tag(text: &[u8]) -> Option<Tag> {
         return Some(Tag::Inline(end + 5));
     }
     // JSON writers put a backslash before the slash.
-    let start = 1 + text[1..]
-        .iter()
-        .take(2)
-        .take_while(|byte| matches!(byte, b'/' | b'\\'))
-        .count();
+    let start = match text {
+        [_, b'/', ..] => 2,
+        [_, b'\\', b'/', ..] => 3,
+        _ => 1,
+    };
     let mut name = [0; 10];
     let mut len = 0;
-    for (slot, byte) in name.iter_mut().zip(
-        text[start..]
-            .iter()
-            .take_while(|byte| byte.is_ascii_alphanumeric()),
-    ) {
-        *slot = byte.to_ascii_lowercase();
+    while let Some(&byte @ (b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9')) = text.get(start + len) {
+        *name.get_mut(len)? = byte | 0x20;
         len += 1;
     }
-    if !matches!(
-        text.get(start + len)?,
-        b'>' | b'/' | b'\\' | b' ' | b'\t' | b'\r' | b'\n'
-    ) {
-        return None;
-    }
+    let whole = match text.get(start + len)? {
+        b'>' => Some(start + len + 1),
+        b'/' | b'\\' | b' ' | b'\t' | b'\r' | b'\n' => None,
+        _ => return None,
+    };
     let whole = || {
-        memchr::memchr2(b'>', b'<', &text[1..])
-            .filter(|&at| text[at + 1] == b'>')
-            .map(|at| at + 2)
+        whole.or_else(|| {
+            memchr::memchr2(b'>', b'<', &text[1..])
+                .filter(|&at| text[at + 1] == b'>')
+                .map(|at| at + 2)
+        })
     };
     match &name[..len] {
         b"a" | b"abbr" | b"b" | b"bdi" | b"bdo" | b"big" | b"cite" | b"code" | b"del" | b"em"

@@ -163,6 +163,16 @@ pub mod prefix {
     }
 }
 
+/// The two bits of [`Tables::traits`] above a word's warmth: the highest rank of any key in the slot.
+pub mod traits {
+    /// The gate may look for the word beside an anchor.
+    pub const MEMBER: u8 = 0x40;
+    /// It has a [`Role`](super::Role) too, in some settings.
+    pub const ANCHOR_IN_SETTING: u8 = 0x80;
+    /// It has one wherever it stands.
+    pub const ANCHOR: u8 = 0xC0;
+}
+
 /// What the words with one key mean to the gate. The key is 0 in a free place.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Role {
@@ -174,9 +184,6 @@ pub struct Role {
 }
 
 impl Role {
-    /// In [`Tables::traits`].
-    pub const LIKELY: u8 = 0x80;
-
     /// The word is ROT13 of a common one.
     pub const ROT13: u8 = 1;
     /// The word has further roles in some settings.
@@ -193,25 +200,51 @@ impl Role {
     }
 }
 
-/// Some word from `first` to `last` words after the anchor must be a member of `class`.
+/// Some word within `reach` words on one side of the anchor must be a member of `class`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Test {
     pub class: ClassId,
-    pub first: i16,
-    pub last: i16,
+    pub is_after: bool,
+    pub reach: u16,
     /// Whether some members are known only by the head of their key.
     pub has_heads: bool,
-    /// If not 0, this byte among those words will do as well.
-    pub byte: u8,
+    /// Any of these [`mark_bit`]s among those words will do as well.
+    pub marks: u16,
+}
+
+/// What the gate makes sure of before a pattern's sentence is read.
+#[derive(Clone, Copy, Debug)]
+pub struct Check {
+    /// A run of [`Tables::tests`], all of which must hold.
+    pub tests: Run,
+    /// The most words of a match before the anchor, and after it.
+    pub before: u16,
+    pub after: u16,
+    /// Whether the anchor must stand where a command could begin.
+    pub starts_clause: bool,
+    /// Whether the pattern has marks or addresses, which may look like code.
+    pub spans_code: bool,
+}
+
+/// The bit of [`Test::marks`] for a byte, or 0 if it has none.
+pub const fn mark_bit(byte: u8) -> u16 {
+    const MARKS: &[u8; 15] = b":,[]<>@_#|=%/.!";
+    let mut index = 0;
+    while index < MARKS.len() && MARKS[index] != byte {
+        index += 1;
+    }
+    if index < MARKS.len() { 1 << index } else { 0 }
 }
 
 /// A Bloom filter of which keys belong to which classes. It errs only towards yes.
 #[derive(Clone, Copy)]
-pub struct Members<'t>(pub &'t [u64]);
+pub struct Members<'t>(&'t [u64]);
 
 impl Members<'_> {
     /// Stands for every class that the gate tests.
     pub const ANY_CLASS: ClassId = ClassId::MAX;
+    /// Stands for the last words of lead-ins.
+    pub const LEADS_IN: ClassId = ClassId::MAX - 1;
 
     pub fn filter(members: &[(u64, ClassId)]) -> Vec<u64> {
         let mut words = vec![0; (members.len() / 3).next_power_of_two()];
@@ -288,12 +321,13 @@ tables! {
     memberships: ClassId,
     /// By phrase-hash slot.
     prefixes: u8,
-    /// By key slot, a word's warmth, and [`Role::LIKELY`] if some key there has a role.
+    /// By key slot, a word's warmth and [`traits`].
     traits: u8,
+    /// A bit for each word in a setting that has a role, by [`Tables::setting_bit`].
+    in_settings: u64,
     /// A hash table by [`Tables::home_of`], with linear probing.
     roles: Role,
-    /// Runs of `tests`, all of which must hold.
-    checks: Run,
+    checks: Check,
     tests: Test,
     /// The words of a [`Members`] filter.
     members: u64,
@@ -317,6 +351,17 @@ impl Tables {
             .filter(move |entry| entry.sound == sound)
     }
 
+    pub const SETTING_WORDS: usize = 1 << 13;
+
+    /// The index in `in_settings` and the bit there for the key of a word in a setting.
+    #[inline(always)]
+    pub fn setting_bit(key: u64) -> (usize, u64) {
+        (
+            (key >> (64 - Self::SETTING_WORDS.ilog2())) as usize,
+            key >> 45 & 63,
+        )
+    }
+
     /// Where the search for `key` starts in a table of `len` roles, a power of two.
     #[inline]
     pub fn home_of(key: u64, len: usize) -> usize {
@@ -325,12 +370,19 @@ impl Tables {
 
     #[inline]
     pub fn role_of(&self, key: u64) -> Option<&Role> {
-        let from_home = self.roles[Self::home_of(key, self.roles.len())..]
-            .iter()
-            .chain(self.roles.iter());
-        from_home
-            .take_while(|role| role.key != 0)
-            .find(|role| role.key == key)
+        let mut place = Self::home_of(key, self.roles.len());
+        loop {
+            match &self.roles[place] {
+                role if role.key == key => return Some(role),
+                Role { key: 0, .. } => return None,
+                _ => place = (place + 1) & (self.roles.len() - 1),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn members(&self) -> Members<'_> {
+        Members(&self.members)
     }
 
     pub fn str(&self, run: Run) -> &str {

@@ -7,7 +7,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::Disguise;
 use super::sweep::ENCODED_RUN;
-use crate::alphabet::{byte_table, rot13};
+use crate::alphabet::{byte_table, is_base64_byte, rot13};
 
 /// The most encoded characters in one piece.
 const MAX_PIECE: usize = 4096;
@@ -16,7 +16,7 @@ const MIN_TEXT: usize = 13;
 /// How many characters are decoded before looking whether they are still text.
 const BATCH: usize = 32;
 /// How far before the probed place a run is followed.
-const LOOKBACK: usize = 128;
+const LOOKBACK: usize = 256;
 /// How far ROT13 is undone on each side of a telltale word.
 const ROT13_REACH: usize = 320;
 
@@ -54,6 +54,17 @@ impl Code {
             Self::Base64 => (4, 3),
             Self::Hex => (2, 1),
             Self::Rot13 => (1, 1),
+        }
+    }
+
+    /// Whether all of `bytes` can be decoded as they are.
+    #[inline]
+    fn has_all(self, bytes: &[u8; BATCH]) -> bool {
+        let all = |test: fn(u8) -> bool| bytes.iter().fold(true, |all, &byte| all & test(byte));
+        if self == Self::Hex {
+            all(|byte| byte.is_ascii_hexdigit())
+        } else {
+            all(is_base64_byte)
         }
     }
 
@@ -113,20 +124,25 @@ impl Decoded {
         let Some(probe) = text[at..].first_chunk::<ENCODED_RUN>() else {
             return false;
         };
-        if probe.iter().all(u8::is_ascii_hexdigit) {
+        let sextet = |index: usize| u64::from(SEXTETS[usize::from(probe[index])]);
+        let ten = (0..10).fold(0, |bits, index| bits << 6 | sextet(index)) << 4;
+        let three = (10..13).fold(0, |bits, index| bits << 6 | sextet(index)) << 10;
+        // Thirteen characters hold seven whole bytes at each of the four alignments.
+        let is_aligned = |skip: usize| {
+            may_be_text((ten << (6 * skip) | three >> (24 - 6 * skip)) & !0xFF | 0x20)
+        };
+        let aligned = [is_aligned(0), is_aligned(1), is_aligned(2), is_aligned(3)];
+        if probe
+            .iter()
+            .fold(true, |all, byte| all & byte.is_ascii_hexdigit())
+        {
             return (0..2).any(|skip| {
                 may_be_text(hex_value(&probe[skip..skip + 16]))
                     && self.decode(Code::Hex, text, at + skip)
             });
         }
-        let sextets = probe[..13].iter().fold(0, |bits, &byte| {
-            bits << 6 | u128::from(SEXTETS[usize::from(byte)])
-        });
-        // Thirteen characters hold seven whole bytes at each of the four alignments.
-        (0..4).any(|skip| {
-            may_be_text((sextets << (50 + 6 * skip) >> 64) as u64 & !0xFF | 0x20)
-                && self.decode(Code::Base64, text, at + skip)
-        })
+        aligned != [false; 4]
+            && (0..4).any(|skip| aligned[skip] && self.decode(Code::Base64, text, at + skip))
     }
 
     fn start(&mut self, code: Code) {
@@ -142,6 +158,13 @@ impl Decoded {
         let (mut checked, mut line_start) = (0, None);
         while self.places.len() < MAX_PIECE {
             let (mut batch, mut len) = ([0; BATCH], 0);
+            if let Some(plain) = text[next..]
+                .first_chunk()
+                .filter(|plain| code.has_all(plain))
+            {
+                self.places.extend(next as u16..(next + BATCH) as u16);
+                (batch, len, next) = (*plain, BATCH, next + BATCH);
+            }
             while len < BATCH
                 && let Some(&byte) = text.get(next)
             {
@@ -262,7 +285,7 @@ fn text_length(bytes: &[u8], checked: usize) -> (usize, bool) {
 const TOP_BITS: u64 = 0x8080_8080_8080_8080;
 
 /// Whether eight bytes, the first on top, may be from UTF-8 text. Few random ones pass.
-#[inline]
+#[inline(always)]
 fn may_be_text(bytes: u64) -> bool {
     let bit = |n: u32| (bytes << (7 - n)) & TOP_BITS;
     let lead = bit(7) & bit(6);

@@ -5,18 +5,18 @@
 
 use std::ops::Range;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 use super::decode::Decoded;
 use super::evidence::{Evidence, Force, Found, PASSAGE};
-use super::gate::{Gate, Passed};
+use super::gate::{Gate, LEAD, Passed};
+use super::joints::{self, Markup};
 use super::read::{self, Depth, Match, Reader};
 use super::simd::lanes::BLOCK;
 use super::sweep::{self, ENCODED_RUN, Oddity, Sweep};
 use super::uncover::{self, Uncover};
 use super::window::{self, Window};
 use super::{Disguise, Disguises, circumstance};
-use crate::alphabet::is_base64_byte;
 use crate::alphabet::units::sentence_start;
 use crate::alphabet::wording::Heat;
 use crate::rules::tables::Circumstance;
@@ -28,14 +28,30 @@ const STEP: usize = sweep::SPAN;
 pub const STEP_INPUT: usize = STEP + uncover::LOOKAHEAD;
 /// How far the sweep stays behind the folding, so that later stages can look ahead.
 const AHEAD: usize = 1024;
-/// How far before its anchor a match may start.
-const LEAD: usize = 320;
 /// How far the full reading stays behind the sweep, which may yet ask for this much before it.
 const LAG: usize = (BLOCK + LEAD + PASSAGE).next_multiple_of(BLOCK);
 /// How much of one decoded piece the next one repeats, so that no passage is cut.
 const OVERLAP: usize = 768;
 /// After this many finds in close succession, glancing first is a waste.
 const CROWD: u32 = 4;
+
+/// A place that a match may include, and the part of the window that it would lie in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Find {
+    at: u16,
+    start: u16,
+    end: u16,
+}
+
+impl Find {
+    fn new(at: usize, extent: Range<usize>) -> Self {
+        Self {
+            at: at as u16,
+            start: extent.start.max(at.saturating_sub(LEAD)) as u16,
+            end: extent.end.min(at + LEAD) as u16,
+        }
+    }
+}
 
 /// What all layers share.
 pub struct Tools {
@@ -46,6 +62,7 @@ pub struct Tools {
     /// A rule to watch for, and whether it has matched.
     pub watched: Option<(u16, bool)>,
     pub sweep: Box<Sweep>,
+    pub shortlist: Box<[u16; sweep::MAX_WORDS]>,
     pub reader: Reader,
 }
 
@@ -66,7 +83,7 @@ pub struct Layer {
     glanced: Range<usize>,
     crowd: u32,
     /// What the last sweep asks to glance at, and to decode.
-    finds: Vec<u16>,
+    finds: Vec<Find>,
     encoded: Vec<(u16, bool)>,
     /// For each block of the window, whether it is to be read in full.
     wanted: [bool; window::CAPACITY / BLOCK + 1],
@@ -187,7 +204,7 @@ impl Layer {
             }
             self.finds.sort_unstable();
             for index in 0..self.finds.len() {
-                self.glance(tools, self.finds[index].into());
+                self.glance(tools, self.finds[index]);
             }
             if let Some((next, deeper)) = inner.split_first_mut() {
                 for index in 0..self.encoded.len() {
@@ -209,42 +226,50 @@ impl Layer {
         let (finds, encoded) = (&mut self.finds, &mut self.encoded);
         finds.clear();
         encoded.clear();
-        let mut gate = Gate::new(tables, &tools.sweep, text);
-        let mut find = |at: usize| finds.push(at as u16);
-        tools.sweep.oddities(|oddity, at| match oddity {
-            Oddity::Encoded => encoded.push(((at + 1 - ENCODED_RUN) as u16, false)),
-            Oddity::Blob => {
-                let start = at
-                    - text[..at]
-                        .iter()
-                        .rev()
-                        .take(BLOCK)
-                        .take_while(|&&byte| is_base64_byte(byte))
-                        .count();
-                let first_word = (start..at).find(|&at| text[at].is_ascii_alphanumeric());
-                first_word
-                    .filter(|&word| read::blob(text, word).is_some())
-                    .into_iter()
-                    .for_each(&mut find);
+        let sweep = &*tools.sweep;
+        let mut find = |at: usize| finds.push(Find::new(at, 0..text.len()));
+        let mut markup = Markup::new(range.start);
+        sweep.oddities(Oddity::Encoded, |at| {
+            encoded.push(((at + 1 - ENCODED_RUN) as u16, false))
+        });
+        sweep.oddities(Oddity::Blob, |at| {
+            let start = at + 1 - BLOCK;
+            (start..at)
+                .find(|&at| text[at].is_ascii_alphanumeric())
+                .filter(|&word| read::blob(text, word).is_some())
+                .into_iter()
+                .for_each(&mut find);
+        });
+        sweep.oddities(Oddity::Spelled, |at| {
+            if at <= text.len() && joints::may_be_spelled(tables, text, at) {
+                find(at - 1);
             }
-            Oddity::Spelled if at <= text.len() && gate.may_be_spelled(at) => find(at - 1),
-            Oddity::Joint if at < text.len() && gate.may_hide_anchor(at) && range.contains(&at) => {
-                find(at)
+        });
+        sweep.oddities(Oddity::Joint, |at| {
+            if at < text.len()
+                && joints::may_hide_word(tables, text, at, &mut markup)
+                && range.contains(&at)
+            {
+                find(at);
             }
-            Oddity::Heat if at >= self.scored_to => {
+        });
+        sweep.oddities(Oddity::Heat, |at| {
+            if at >= self.scored_to {
                 let stretch = sentence_start(text, at, LEAD)..at + 1;
-                let (matches, end) = tools
-                    .reader
-                    .read(&tools.rules, text, stretch, Depth::Wording);
-                self.scored_to = end.max(at + BLOCK * usize::from(end == at + 1));
+                let (matches, end) =
+                    tools
+                        .reader
+                        .read(&tools.rules, text, stretch, at + LEAD, Depth::Wording);
+                self.scored_to = if end == at + 1 { at + BLOCK } else { end };
                 want_passages(&mut self.wanted, &tools.rules, matches);
             }
-            Oddity::Spelled | Oddity::Joint | Oddity::Heat => {}
         });
-        gate.judge(|passed, at| match passed {
-            Passed::Read => find(at),
-            Passed::Rot13 => encoded.push((at as u16, true)),
-        });
+        let gate = Gate::new(tables, sweep, text, markup);
+        let pass = |passed| match passed {
+            Passed::Read(at, extent) => finds.push(Find::new(at, extent)),
+            Passed::Rot13(at) => encoded.push((at as u16, true)),
+        };
+        dispatch!(tools.level, _simd => gate.judge(&mut tools.shortlist, pass));
         for regex in tools
             .rules
             .regexes()
@@ -261,8 +286,13 @@ impl Layer {
     }
 
     /// Looks whether a find is a hit. If so, asks for it to be read, and for a directive its passage too.
-    fn glance(&mut self, tools: &mut Tools, at: usize) {
-        if self.glanced.contains(&at) {
+    fn glance(&mut self, tools: &mut Tools, find: Find) {
+        let (text, at) = (self.window.text(), usize::from(find.at));
+        if self.crowd >= CROWD && self.glanced.contains(&at) {
+            return;
+        }
+        let start = sentence_start(text, at, at - usize::from(find.start));
+        if self.glanced.start <= start && at < self.glanced.end {
             return;
         }
         self.crowd = if at < self.glanced.end + 2 * BLOCK {
@@ -274,15 +304,14 @@ impl Layer {
             self.glanced = at..at + BLOCK;
             return self.want(at.saturating_sub(LEAD + PASSAGE)..at + BLOCK + PASSAGE);
         }
-        let text = self.window.text();
-        let start = sentence_start(text, at, LEAD);
         let (matches, end) = tools.reader.read(
             &tools.rules,
             text,
-            start..text.len().min(at + 1),
+            start..at + 1,
+            find.end.into(),
             Depth::Glance,
         );
-        self.glanced = at..end;
+        self.glanced = start..end;
         want_passages(&mut self.wanted, &tools.rules, matches);
     }
 
@@ -307,6 +336,7 @@ impl Layer {
                     &tools.rules,
                     self.window.text(),
                     start..self.read,
+                    self.read + read::TAIL,
                     Depth::Full,
                 );
                 for found in matches {

@@ -7,6 +7,7 @@ mod evidence;
 #[doc(hidden)]
 pub mod fitting;
 mod gate;
+mod joints;
 mod layer;
 mod read;
 mod report;
@@ -60,6 +61,7 @@ impl Engine {
             tools: Tools {
                 reader: read::Reader::new(&rules),
                 sweep: sweep::Sweep::new(),
+                shortlist: Box::new([0; _]),
                 rules,
                 level,
                 exhaustive: false,
@@ -203,6 +205,11 @@ impl fmt::Debug for Scanner {
             .field("threshold", &self.threshold)
             .finish_non_exhaustive()
     }
+}
+
+/// Zeroed memory, of which only the pages that get used cost anything.
+fn zeroed<const LEN: usize>() -> Box<[u8; LEN]> {
+    vec![0; LEN].try_into().expect("the vector has that length")
 }
 
 /// An example on which its rule does the opposite of what it says.

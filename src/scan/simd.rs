@@ -37,32 +37,45 @@ impl Simd {
     }
 }
 
-/// Tests on 64 bytes at once, which both kernels are written in.
+/// Tests on a vector of bytes, which the kernels are written in.
 pub(super) mod lanes {
     use fearless_simd::prelude::*;
-    use fearless_simd::{i8x64, mask8x64, u8x64};
 
+    /// How many bytes a kernel takes at a time, in as many vectors as that needs.
     pub const BLOCK: usize = 64;
 
     #[inline(always)]
-    pub fn load<S: Simd>(simd: S, bytes: &[u8]) -> u8x64<S> {
-        u8x64::from_slice(simd, &bytes[..BLOCK])
+    pub fn load<S: Simd>(simd: S, bytes: &[u8]) -> S::u8s {
+        S::u8s::from_slice(simd, &bytes[..S::u8s::LEN])
+    }
+
+    /// Keeps the compiler from moving work across a branch here. Without AVX-512 it would carry the
+    /// result of a comparison across one lane at a time, which is ten times slower than the kernel.
+    #[inline(always)]
+    pub fn fence<T>(value: T) -> T {
+        std::hint::black_box(value)
     }
 
     /// The bytes from `low` to `high`. One addition moves that range to the bottom of the signed bytes.
     #[inline(always)]
-    pub fn within<S: Simd>(bytes: u8x64<S>, low: u8, high: u8) -> mask8x64<S> {
-        let moved: i8x64<S> = (bytes + 0x80u8.wrapping_sub(low)).bitcast();
+    pub fn within<S: Simd>(bytes: S::u8s, low: u8, high: u8) -> S::mask8s {
+        let moved = (bytes + 0x80u8.wrapping_sub(low)).cast_signed();
         moved.simd_lt((high - low + 1).wrapping_add(0x80) as i8)
     }
 
     #[inline(always)]
-    pub fn letters<S: Simd>(bytes: u8x64<S>) -> mask8x64<S> {
-        within(bytes | 0x20, b'a', b'z')
+    pub fn letters<S: Simd>(bytes: S::u8s) -> S::mask8s {
+        within::<S>(bytes | 0x20, b'a', b'z')
+    }
+
+    /// `bytes` where `mask` is set, and zero elsewhere.
+    #[inline(always)]
+    pub fn only<S: Simd>(mask: S::mask8s, bytes: S::u8s) -> S::u8s {
+        mask.to_vector().cast_unsigned() & bytes
     }
 
     #[inline(always)]
-    pub fn non_ascii<S: Simd>(bytes: u8x64<S>) -> mask8x64<S> {
-        bytes.bitcast::<i8x64<S>>().simd_lt(0)
+    pub fn top_bit<S: Simd>(bytes: S::u8s) -> S::mask8s {
+        bytes.cast_signed().simd_lt(0)
     }
 }

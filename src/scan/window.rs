@@ -43,7 +43,7 @@ impl Window {
         // Each edit has a byte of its own, or follows a copied one.
         let edits = Vec::with_capacity(CAPACITY + 1);
         Self {
-            bytes: Box::new([0; _]),
+            bytes: super::zeroed(),
             len: 0,
             base: 0,
             source_base: 0,

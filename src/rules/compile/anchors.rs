@@ -6,13 +6,17 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::classes::Classes;
-use super::frequency::Frequency;
+use super::frequency::{Frequency, PHRASE_SHARE};
 use super::phrase::{Anchor, Phrase};
 use crate::alphabet::key::{self, SLOTS, Setting};
-use crate::rules::tables::{ClassId, Members, Need, Role, Run, Step, Tables, Test, known};
+use crate::rules::tables::{
+    Check, ClassId, Members, Need, Role, Run, Step, Tables, Test, known, mark_bit, traits,
+};
 
 /// The work for a word whose setting is looked at, as a share of the work for a pattern's tests.
-const SETTING_WORK: f64 = 0.3;
+const SETTING_WORK: f64 = 0.15;
+/// A word that is this common is looked at only beside the words that its pattern puts next to it.
+const COMMON: Frequency = 40e-6;
 /// Words of one pattern meet this many times more often than by chance.
 const AFFINITY: f64 = 6.0;
 /// What is assumed of an element that is known only by a mark or by a lone ideograph.
@@ -21,14 +25,20 @@ const VAGUE_FREQUENCY: Frequency = 0.01;
 /// What is known of a class.
 #[derive(Clone, Copy)]
 struct Profile {
-    /// The work that it makes as an anchor. `None` if the sweep cannot find every member.
-    work: Option<f64>,
+    /// The work that it makes as an anchor, alone and when a neighbour is known. `None` if the sweep
+    /// cannot find every member.
+    work: Option<(f64, f64)>,
+    /// Whether its members' last words have known keys, and their first, and whether all have words.
+    has_fixed_edge: [bool; 2],
+    always_has_word: bool,
     /// Whether the gate can test for every member, and how many words then pass.
     is_testable: bool,
     frequency: Frequency,
     has_heads: bool,
-    /// A byte that one of its marks or shapes must hold, or 0.
-    byte: u8,
+    /// Whether a member may hold what no gap crosses.
+    has_code: bool,
+    /// The marks by which its members without a key are known.
+    marks: u16,
     /// The most units in a member, before its anchor and after it.
     units: usize,
     lead: usize,
@@ -39,13 +49,26 @@ struct Profile {
 struct Duties {
     checks: BTreeSet<u32>,
     flags: u8,
+    traits: u8,
+}
+
+/// The check of one pattern. Distances are from the edges of the anchor's phrase.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Plan {
+    anchor: ClassId,
+    tests: Vec<Test>,
+    before: usize,
+    after: usize,
+    starts_clause: bool,
+    spans_code: bool,
+    /// What must stand beside the anchor, if that is known.
+    settings: Vec<Setting>,
 }
 
 pub struct Anchors<'c> {
     classes: &'c Classes<'c>,
     profiles: Vec<Profile>,
-    /// The tests of each pattern, by its anchor.
-    checks: BTreeSet<(ClassId, Vec<Test>)>,
+    plans: BTreeSet<Plan>,
 }
 
 impl<'c> Anchors<'c> {
@@ -56,7 +79,7 @@ impl<'c> Anchors<'c> {
         Self {
             classes,
             profiles,
-            checks: BTreeSet::new(),
+            plans: BTreeSet::new(),
         }
     }
 
@@ -66,23 +89,96 @@ impl<'c> Anchors<'c> {
 
     /// The index of the required step that makes the least work as an anchor.
     fn anchor(&self, steps: &[Step]) -> Option<usize> {
-        let required = steps
-            .iter()
-            .enumerate()
-            .filter(|(_, step)| step.need == Need::Required);
-        let works = required.filter_map(|(index, step)| Some((self.of(step).work?, index)));
+        let work = |index: usize| {
+            let (alone, in_settings) = self
+                .of(&steps[index])
+                .work
+                .filter(|_| steps[index].need == Need::Required)?;
+            Some(if self.has_neighbours(steps, index) {
+                in_settings
+            } else {
+                alone
+            })
+        };
+        let works = (0..steps.len()).filter_map(|index| Some((work(index)?, index)));
         works
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(_, index)| index)
     }
 
+    fn has_neighbours(&self, steps: &[Step], index: usize) -> bool {
+        [false, true]
+            .into_iter()
+            .any(|is_after| self.touching(steps, index, is_after).is_some())
+    }
+
+    /// The steps on one side of step `index` of which one holds the very next word, if that is certain.
+    fn touching<'s>(&self, steps: &'s [Step], index: usize, is_after: bool) -> Option<&'s [Step]> {
+        for distance in 1.. {
+            let other = if is_after {
+                index + distance
+            } else {
+                index.checked_sub(distance)?
+            };
+            let (step, profile) = steps.get(other).map(|step| (step, self.of(step)))?;
+            if steps[other + usize::from(!is_after)].gap > 0
+                || !profile.has_fixed_edge[usize::from(is_after)]
+            {
+                return None;
+            }
+            if step.need == Need::Required && profile.always_has_word {
+                return Some(if is_after {
+                    &steps[index + 1..=other]
+                } else {
+                    &steps[other..index]
+                });
+            }
+        }
+        None
+    }
+
+    /// The settings of which a word at step `index` must be in one; none if that is not known.
+    fn settings(&self, steps: &[Step], index: usize) -> Vec<Setting> {
+        let frequency = |steps: &[Step]| {
+            steps
+                .iter()
+                .map(|step| self.of(step).frequency)
+                .sum::<f64>()
+        };
+        let sides = [false, true]
+            .into_iter()
+            .filter_map(|is_after| Some((self.touching(steps, index, is_after)?, is_after)));
+        let Some((steps, is_after)) =
+            sides.min_by(|a, b| frequency(a.0).total_cmp(&frequency(b.0)))
+        else {
+            return Vec::new();
+        };
+        let phrases = steps
+            .iter()
+            .flat_map(|step| self.classes.phrases_of(step.class));
+        let keys: BTreeSet<_> = phrases
+            .filter_map(|phrase| edge(phrase, is_after).flatten())
+            .collect();
+        keys.into_iter()
+            .map(if is_after {
+                Setting::WordAfter
+            } else {
+                Setting::WordBefore
+            })
+            .collect()
+    }
+
     /// The required class of `steps` that the fewest sentences hold.
     pub fn rarest(&self, steps: &[Step]) -> ClassId {
-        steps[self.anchor(steps).unwrap_or(0)].class
+        let required = steps.iter().filter(|step| step.need == Need::Required);
+        required
+            .min_by(|a, b| self.of(a).frequency.total_cmp(&self.of(b).frequency))
+            .unwrap_or(&steps[0])
+            .class
     }
 
     /// Makes sure that the gate passes every match of `steps`. False if it cannot.
-    pub fn cover(&mut self, steps: &[Step]) -> bool {
+    pub fn cover(&mut self, steps: &[Step], starts_clause: bool) -> bool {
         let steps: Vec<_> = steps
             .iter()
             .copied()
@@ -101,17 +197,39 @@ impl<'c> Anchors<'c> {
             .collect();
         // The test that is quickest to fail comes first.
         let promise = |test: &Test| {
-            let words = f64::from(test.last - test.first + 1);
+            let words = f64::from(test.reach);
             let passes =
                 (self.profiles[usize::from(test.class)].frequency * words * AFFINITY).min(1.0);
             passes + words / 40.0
         };
         tests.sort_by(|a, b| promise(a).total_cmp(&promise(b)));
-        self.checks.insert((steps[anchor].class, tests));
+        let gap = |step: &Step| usize::from(step.gap);
+        let before: usize = steps[..anchor]
+            .iter()
+            .map(|step| self.of(step).units)
+            .chain(steps[1..=anchor].iter().map(gap))
+            .sum();
+        // A lead-in is part of what must be read.
+        let before =
+            before + usize::from(starts_clause) * self.profiles[usize::from(known::LEAD_IN)].units;
+        let after = steps[anchor + 1..]
+            .iter()
+            .map(|step| gap(step) + self.of(step).units)
+            .sum();
+        let spans_code = steps.iter().any(|step| self.of(step).has_code);
+        self.plans.insert(Plan {
+            anchor: steps[anchor].class,
+            tests,
+            before,
+            after,
+            starts_clause: starts_clause && anchor == 0,
+            spans_code,
+            settings: self.settings(&steps, anchor),
+        });
         true
     }
 
-    /// Where step `index` may stand, in words from the anchor.
+    /// Where step `index` may stand, in words from the anchor's phrase.
     fn test(&self, steps: &[Step], anchor: usize, index: usize) -> Test {
         let (left, right) = (anchor.min(index), anchor.max(index));
         let gaps: usize = steps[left..=right]
@@ -124,22 +242,20 @@ impl<'c> Anchors<'c> {
             .skip(1)
             .map(|step| self.of(step).units)
             .sum();
-        let farthest =
-            (self.of(&steps[left]).trail + gaps + between + self.of(&steps[right]).lead + 1) as i16;
-        let (first, last) = if index < anchor {
-            (-farthest, -1)
-        } else {
-            (1, farthest)
-        };
         let Profile {
-            has_heads, byte, ..
+            lead,
+            trail,
+            has_heads,
+            marks,
+            ..
         } = self.of(&steps[index]);
+        let reach = gaps + between + if index < anchor { trail } else { lead } + 1;
         Test {
             class: steps[index].class,
-            first,
-            last,
+            is_after: index > anchor,
+            reach: reach as u16,
             has_heads,
-            byte,
+            marks,
         }
     }
 
@@ -147,31 +263,57 @@ impl<'c> Anchors<'c> {
     pub fn build(self, tables: &mut Tables) -> Option<()> {
         let mut duties = BTreeMap::<u64, Duties>::new();
         let mut members = Vec::new();
-        for (number, (anchor_class, tests)) in self.checks.iter().enumerate() {
-            let start = tables.tests.len() as u32;
-            tables.tests.to_mut().extend(tests);
-            tables
-                .checks
-                .to_mut()
-                .push(Run(start, start + tests.len() as u32));
-            for anchor in self
-                .classes
-                .phrases_of(*anchor_class)
-                .filter_map(|phrase| phrase.anchor.as_ref())
-            {
-                let key = anchor
-                    .setting
-                    .map_or(anchor.key, |setting| setting.around(anchor.key));
-                for &key in anchor.pieces.iter().chain([&key]) {
-                    duties.entry(key).or_default().checks.insert(number as u32);
+        for plan in &self.plans {
+            let mut numbers = HashMap::new();
+            for phrase in self.classes.phrases_of(plan.anchor) {
+                let Some(anchor) = &phrase.anchor else {
+                    continue;
+                };
+                let (lead, trail) = (anchor.unit, units(phrase) - anchor.unit - 1);
+                let number = *numbers
+                    .entry((lead, trail))
+                    .or_insert_with(|| plan.add_check(lead, trail, tables));
+                let is_worth_a_setting = phrase.units == 1 && anchor.word_frequency >= COMMON;
+                let settings = if is_worth_a_setting && !plan.settings.is_empty() {
+                    &plan.settings[..]
+                } else {
+                    anchor.setting.as_slice()
+                };
+                let plain = anchor
+                    .pieces
+                    .iter()
+                    .chain(settings.is_empty().then_some(&anchor.key));
+                for &key in plain {
+                    let duties = duties.entry(key).or_default();
+                    duties.checks.insert(number);
+                    duties.traits = traits::ANCHOR;
                 }
-                duties.entry(anchor.key).or_default().flags |=
-                    anchor.setting.map_or(0, Role::flag_of);
+                for &setting in settings {
+                    duties
+                        .entry(setting.around(anchor.key))
+                        .or_default()
+                        .checks
+                        .insert(number);
+                    let duties = duties.entry(anchor.key).or_default();
+                    (duties.flags, duties.traits) = (
+                        duties.flags | Role::flag_of(setting),
+                        duties.traits | traits::ANCHOR_IN_SETTING,
+                    );
+                    if let Setting::WordBefore(neighbour) | Setting::WordAfter(neighbour) = setting
+                    {
+                        members.push((neighbour, Members::ANY_CLASS));
+                    }
+                }
             }
         }
+        members.extend(
+            self.classes
+                .phrases_of(known::LEAD_IN)
+                .map(|phrase| (phrase.last_key, Members::LEADS_IN)),
+        );
         let tested = tables.tests.iter().map(|test| test.class);
         for class in tested
-            .chain(self.checks.iter().map(|&(anchor_class, _)| anchor_class))
+            .chain(self.plans.iter().map(|plan| plan.anchor))
             .collect::<BTreeSet<_>>()
         {
             self.classes
@@ -180,13 +322,70 @@ impl<'c> Anchors<'c> {
         }
         for word in self.classes.written(known::ROT13_GIVEAWAY) {
             let key = key::key_of(word.bytes().map(crate::alphabet::rot13));
-            duties.entry(key).or_default().flags |= Role::ROT13;
+            let duties = duties.entry(key).or_default();
+            (duties.flags, duties.traits) =
+                (duties.flags | Role::ROT13, duties.traits | traits::ANCHOR);
         }
         members.sort_unstable();
         members.dedup();
         tables.members = Members::filter(&members).into();
-        write_roles(duties, tables)
+        write_roles(duties, tables)?;
+        for &(key, _) in members
+            .iter()
+            .filter(|&&(_, class)| class == Members::ANY_CLASS)
+        {
+            let rank = &mut tables.traits.to_mut()[key::slot(key)];
+            *rank = traits::MEMBER.max(*rank);
+        }
+        Some(())
     }
+}
+
+impl Plan {
+    /// Adds the check for an anchor with so many units of its phrase on each side, and gives its number.
+    fn add_check(&self, lead: usize, trail: usize, tables: &mut Tables) -> u32 {
+        let start = tables.tests.len() as u32;
+        let reach = |test: Test| test.reach + if test.is_after { trail } else { lead } as u16;
+        tables
+            .tests
+            .to_mut()
+            .extend(self.tests.iter().map(|&test| Test {
+                reach: reach(test),
+                ..test
+            }));
+        let check = Check {
+            tests: Run(start, tables.tests.len() as u32),
+            before: (self.before + lead) as u16,
+            after: (self.after + trail) as u16,
+            starts_clause: self.starts_clause && lead == 0,
+            spans_code: self.spans_code,
+        };
+        tables.checks.to_mut().push(check);
+        tables.checks.len() as u32 - 1
+    }
+}
+
+/// The first or the last word of a phrase, if it has one, as its key, if that is known.
+fn edge(phrase: &Phrase, is_first: bool) -> Option<Option<u64>> {
+    // A gap may cut the word, which leaves another at its edge.
+    let is_whole = units(phrase) == phrase.units;
+    (if is_first {
+        phrase.keys.first()
+    } else {
+        phrase.keys.last()
+    })
+    .map(|key| key.filter(|_| is_whole))
+}
+
+/// The most units that a phrase takes. A word that a gap cuts is two.
+fn units(phrase: &Phrase) -> usize {
+    phrase.units
+        + usize::from(
+            phrase
+                .anchor
+                .as_ref()
+                .is_some_and(|anchor| !anchor.pieces.is_empty()),
+        )
 }
 
 fn add_members(phrase: &Phrase, class: ClassId, members: &mut Vec<(u64, ClassId)>) {
@@ -200,7 +399,12 @@ fn add_members(phrase: &Phrase, class: ClassId, members: &mut Vec<(u64, ClassId)
         return members.extend(phrase.head.map(|head| (head, class)));
     };
     members.extend(pieces.iter().chain([key]).map(|&key| (key, class)));
-    members.push((*key, Members::ANY_CLASS));
+    members.extend(
+        pieces
+            .iter()
+            .chain([key])
+            .map(|&key| (key, Members::ANY_CLASS)),
+    );
     if let Some(Setting::WordBefore(neighbour) | Setting::WordAfter(neighbour)) = *setting {
         members.push((neighbour, Members::ANY_CLASS));
     }
@@ -208,12 +412,14 @@ fn add_members(phrase: &Phrase, class: ClassId, members: &mut Vec<(u64, ClassId)
 
 fn write_roles(duties: BTreeMap<u64, Duties>, tables: &mut Tables) -> Option<()> {
     let mut roles = vec![Role::default(); (2 * duties.len() + 1).next_power_of_two()];
-    let (mut checks, mut traits, mut firsts) = (Vec::new(), vec![0; SLOTS], HashMap::new());
+    let (mut checks, mut traits_by_slot, mut firsts) = (Vec::new(), vec![0; SLOTS], HashMap::new());
+    let mut in_settings = vec![0; Tables::SETTING_WORDS];
     for (
         key,
         Duties {
             checks: numbers,
             flags,
+            traits,
         },
     ) in duties
     {
@@ -231,9 +437,15 @@ fn write_roles(duties: BTreeMap<u64, Duties>, tables: &mut Tables) -> Option<()>
             checks: count,
             flags,
         };
-        traits[key::slot(key)] = Role::LIKELY;
+        traits_by_slot[key::slot(key)] |= traits;
+        if traits == 0 {
+            let (index, bit) = Tables::setting_bit(key);
+            in_settings[index] |= 1 << bit;
+        }
     }
-    (tables.roles, tables.checks, tables.traits) = (roles.into(), checks.into(), traits.into());
+    (tables.roles, tables.checks, tables.traits) =
+        (roles.into(), checks.into(), traits_by_slot.into());
+    tables.in_settings = in_settings.into();
     Some(())
 }
 
@@ -247,26 +459,20 @@ fn profile(classes: &Classes, id: ClassId) -> Profile {
     let unanchored = phrases.clone().filter(|phrase| phrase.anchor.is_none());
     let has_heads = unanchored.clone().any(|phrase| phrase.head.is_some());
 
-    let shape_byte = |&shape: &ClassId| match shape {
-        known::EMAIL => Some(b'@'),
-        known::IDENTIFIER => Some(b'_'),
-        _ => None,
+    let shape_mark = |&shape: &ClassId| match shape {
+        known::EMAIL => mark_bit(b'@'),
+        known::IDENTIFIER => mark_bit(b'_'),
+        known::COMMA => mark_bit(b','),
+        known::URL => mark_bit(b':') | mark_bit(b'.'),
+        known::HOST => mark_bit(b'.'),
+        _ => 0,
     };
-    let bytes: BTreeSet<_> = shapes
+    let keyless = unanchored.clone().filter(|phrase| phrase.head.is_none());
+    let marks: Vec<_> = shapes
         .iter()
-        .map(shape_byte)
-        .chain(
-            unanchored
-                .clone()
-                .filter(|phrase| phrase.head.is_none())
-                .map(|_| None),
-        )
+        .map(shape_mark)
+        .chain(keyless.map(|phrase| phrase.mark.map_or(0, mark_bit)))
         .collect();
-    let byte = if bytes.len() > 1 {
-        None
-    } else {
-        bytes.first().copied().unwrap_or(Some(0))
-    };
 
     // The sweep reports these runs by itself.
     let is_swept = |shape: &ClassId| {
@@ -288,16 +494,6 @@ fn profile(classes: &Classes, id: ClassId) -> Profile {
         _ => 8,
     });
     let shape_units = shape_units.max().unwrap_or(0);
-    // A word that a gap cuts is two.
-    let units = |phrase: &Phrase| {
-        phrase.units
-            + usize::from(
-                phrase
-                    .anchor
-                    .as_ref()
-                    .is_some_and(|anchor| !anchor.pieces.is_empty()),
-            )
-    };
     let lead = |phrase: &Phrase| phrase.anchor.as_ref().map_or(0, |anchor| anchor.unit);
     let most = |measure: &dyn Fn(&Phrase) -> usize| {
         phrases
@@ -308,16 +504,27 @@ fn profile(classes: &Classes, id: ClassId) -> Profile {
             .max(shape_units)
     };
     Profile {
-        work: is_findable.then_some(in_settings + words * SETTING_WORK),
-        is_testable: byte.is_some(),
+        work: is_findable.then_some((
+            in_settings + words * SETTING_WORK,
+            in_settings * PHRASE_SHARE + words * SETTING_WORK,
+        )),
+        has_fixed_edge: [false, true].map(|is_first| {
+            shapes.iter().all(|&shape| shape == known::COMMA)
+                && phrases
+                    .clone()
+                    .all(|phrase| edge(phrase, is_first) != Some(None))
+        }),
+        always_has_word: shapes.is_empty() && phrases.clone().all(|phrase| !phrase.keys.is_empty()),
+        is_testable: !marks.contains(&0),
         frequency: words
-            + if has_heads || byte != Some(0) {
+            + if has_heads || !marks.is_empty() {
                 VAGUE_FREQUENCY
             } else {
                 0.0
             },
         has_heads,
-        byte: byte.unwrap_or(0),
+        has_code: shapes.contains(&known::URL) || phrases.clone().any(|phrase| phrase.has_barrier),
+        marks: marks.iter().fold(0, |all, mark| all | mark),
         units: most(&units),
         lead: most(&lead),
         trail: most(&|phrase| units(phrase) - lead(phrase) - 1),

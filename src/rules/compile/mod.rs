@@ -268,7 +268,9 @@ fn index(
     for &(pattern, place) in patterns {
         let steps = &tables.steps[pattern.steps.range()];
         // A cue is looked for only beside a directive, so it needs no anchor.
-        if !tables.rules[usize::from(pattern.rule)].is_cue() && !anchors.cover(steps) {
+        if !tables.rules[usize::from(pattern.rule)].is_cue()
+            && !anchors.cover(steps, pattern.starts_clause)
+        {
             return Err(place.error(
                 "a pattern needs one required element that is all words: no shape, no lone ideograph, and no stem under six letters (four in Cyrillic or Arabic)",
             ));

@@ -44,6 +44,13 @@ pub struct Phrase {
     pub anchor: Option<Anchor>,
     /// The head of its first word's key, if it starts with a word that the sweep stops at.
     pub head: Option<u64>,
+    /// Its first mark, and the key of its last unit.
+    pub mark: Option<u8>,
+    pub last_key: u64,
+    /// The key of each word that the sweep stops at, where the phrase alone fixes it.
+    pub keys: Vec<Option<u64>>,
+    /// Whether it holds a mark that no gap may pass.
+    pub has_barrier: bool,
 }
 
 impl Phrase {
@@ -53,6 +60,7 @@ impl Phrase {
         let units = units(&text).ok_or(format!(
             "`{written}` is empty, or holds an HTML tag or the end of a sentence"
         ))?;
+        let words = swept_words(&text, &units, stem);
         let mut phrase = Self {
             hash: PhraseHash::EMPTY,
             prefixes: Vec::new(),
@@ -64,7 +72,20 @@ impl Phrase {
             units: units.len(),
             head: (units[0].range().len() >= 3 && is_swept(&text, units[0]))
                 .then(|| key::head(key::key_of(text[units[0].range()].bytes()))),
-            anchor: anchor(&text, &units, stem),
+            mark: units.iter().find_map(|unit| {
+                if let UnitKind::Mark(mark) = unit.kind {
+                    Some(mark)
+                } else {
+                    None
+                }
+            }),
+            has_barrier: units.iter().any(|unit| unit.cost() == Unit::BARRIER),
+            last_key: key::key_of(text[units[units.len() - 1].range()].bytes()),
+            anchor: anchor(&units, &words),
+            keys: words
+                .iter()
+                .map(|(_, keyed)| keyed.map(|(key, _)| key))
+                .collect(),
         };
         for (index, &unit) in units.iter().enumerate() {
             if let Some(before) = index.checked_sub(1).map(|before| units[before]) {
@@ -185,25 +206,34 @@ fn is_swept(text: &str, unit: Unit) -> bool {
         && (unit.kind != UnitKind::Word || key::is_swept(&text.as_bytes()[unit.range()]))
 }
 
-fn anchor(text: &str, units: &[Unit], stem: bool) -> Option<Anchor> {
-    let swept: Vec<_> = (0..units.len())
-        .filter(|&index| is_swept(text, units[index]))
-        .collect();
-    let keys: Vec<_> = swept
-        .iter()
-        .map(|&index| keyed_word(text, units, index, stem && index + 1 == units.len()))
-        .collect();
+/// The unit of a word that the sweep stops at, with its key and frequency if the phrase fixes them.
+type SweptWord = (usize, Option<(u64, Frequency)>);
+
+fn swept_words(text: &str, units: &[Unit], stem: bool) -> Vec<SweptWord> {
+    let swept = (0..units.len()).filter(|&index| is_swept(text, units[index]));
+    swept
+        .map(|index| {
+            (
+                index,
+                keyed_word(text, units, index, stem && index + 1 == units.len()),
+            )
+        })
+        .collect()
+}
+
+fn anchor(units: &[Unit], words: &[SweptWord]) -> Option<Anchor> {
     let mut anchors = Vec::new();
-    for (number, &index) in swept.iter().enumerate() {
-        let Some((key, word_frequency)) = keys[number] else {
+    for (number, &(index, keyed)) in words.iter().enumerate() {
+        let Some((key, word_frequency)) = keyed else {
             continue;
         };
         let mark = |index: usize, gap_of: usize| match (units.get(index)?.kind, units[gap_of].gap) {
             (UnitKind::Mark(mark), Gap::Glued) => Some(mark),
             _ => None,
         };
-        let is_ascii = units[index].kind == UnitKind::Word;
-        let neighbour = |number: usize| keys.get(number).copied().flatten().map(|(key, _)| key);
+        // The gate finds the end of short words only.
+        let is_ascii = units[index].kind == UnitKind::Word && units[index].range().len() <= 16;
+        let neighbour = |number: usize| Some(words.get(number)?.1?.0);
         // Wide keys overlap, so one goes with the next more often than two words do.
         let phrase_share = if units[index].kind == UnitKind::Wide {
             frequency::OVERLAP_SHARE

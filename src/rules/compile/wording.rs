@@ -2,7 +2,7 @@
 
 use crate::alphabet::key::{self, SLOTS};
 use crate::alphabet::wording;
-use crate::rules::tables::{Role, Tables};
+use crate::rules::tables::Tables;
 
 /// Each line is `heat` or `weight`, a number, and the words or features that have it.
 pub fn build(table: &str, tables: &mut Tables) {
@@ -19,7 +19,8 @@ pub fn build(table: &str, tables: &mut Tables) {
         for name in fields {
             if stage == Some("heat") {
                 let traits = &mut tables.traits.to_mut()[key::slot(key::key_of(name.bytes()))];
-                *traits = (*traits).max(*traits & Role::LIKELY | value as u8 & wording::MAX_WARMTH);
+                *traits = (*traits)
+                    .max(*traits & !wording::MAX_WARMTH | value as u8 & wording::MAX_WARMTH);
             } else {
                 let (slot, check) = wording::place(feature(name));
                 // Of two features in one slot the heavier stays.

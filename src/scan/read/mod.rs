@@ -22,7 +22,7 @@ pub const STRETCH: usize = 1024;
 /// How far back into its sentence a match's counter-evidence is looked for.
 const CONTEXT: usize = 192;
 /// How far past the stretch a match may run.
-const TAIL: usize = 384;
+pub const TAIL: usize = 384;
 const MAX_UNITS: usize = CONTEXT + STRETCH + TAIL;
 /// More than can remain of one reading's matches once overlaps are gone.
 const MAX_MATCHES: usize = 8 * MAX_UNITS;
@@ -78,7 +78,7 @@ impl Reader {
         }
     }
 
-    /// The matches that start in `range`, at most [`STRETCH`] long, in order.
+    /// The matches that start in `range`, at most [`STRETCH`] long, and end by `limit`, in order.
     ///
     /// A glance also gives those in the rest of the last sentence. The number is where it stopped.
     pub fn read(
@@ -86,6 +86,7 @@ impl Reader {
         rules: &Rules,
         text: &[u8],
         range: Range<usize>,
+        limit: usize,
         depth: Depth,
     ) -> (&[Match], usize) {
         self.matches.clear();
@@ -94,7 +95,7 @@ impl Reader {
         } else {
             range.start
         };
-        let limit = text.len().min(range.end + TAIL);
+        let limit = text.len().min(limit);
         let mut walk = Units::new(&text[..limit], from);
         while walk.position() < range.end.min(limit) {
             self.read_sentence(rules, text, &mut walk, depth);
@@ -137,7 +138,10 @@ impl Reader {
                 Next::End => break,
             }
         }
-        self.score_wording(rules, text);
+        // The sweep finds the hot sentences, unless a disguise has cut up their words.
+        if depth != Depth::Glance || self.units.iter().any(|unit| unit.cost() == 0) {
+            self.score_wording(rules, text);
+        }
         if depth != Depth::Wording && !self.units.is_empty() {
             self.occurrences.find(rules.tables(), text, &self.units);
             self.run_patterns(rules, text, depth);

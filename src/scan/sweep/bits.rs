@@ -7,25 +7,38 @@ use std::ops::{BitAnd, BitOr};
 
 use fearless_simd::prelude::*;
 
-use super::kernel::Masks;
 use super::{BLOCKS, ENCODED_RUN};
 
 /// Room for the last vector of any width to run over.
 const ROWS: usize = BLOCKS + 2 + 8;
 
-type Column = [u64; ROWS];
+/// A mask for each block, in little-endian bytes.
+pub type Column = [[u8; 8]; ROWS];
+
+/// Deep in a run, which is mostly an image, only every third block is tried for text.
+static SELDOM_PROBED: Column = {
+    let (mut column, mut row) = ([[u8::MAX; 8]; ROWS], 0);
+    while row < ROWS {
+        column[row] = [0; 8];
+        row += 3;
+    }
+    column
+};
 
 /// The masks of a stretch of blocks, with an empty block on each side.
 pub struct Columns {
-    word: Column,
-    letter: Column,
-    base64: Column,
-    tag: Column,
-    tag_end: Column,
-    non_ascii: Column,
-    narrow: Column,
-    wide: Column,
-    markers: Column,
+    pub word: Column,
+    pub letter: Column,
+    pub base64: Column,
+    /// `<` and `>`.
+    pub tag: Column,
+    pub tag_end: Column,
+    pub non_ascii: Column,
+    /// The first bytes of two-byte characters, and of longer ones.
+    pub narrow: Column,
+    pub wide: Column,
+    /// The bytes that stand for invisible characters.
+    pub markers: Column,
 }
 
 /// What the masks show, for each block.
@@ -33,53 +46,80 @@ pub struct Findings {
     /// The words that [`is_swept`](crate::alphabet::key::is_swept) takes, and wide characters.
     pub starts: Column,
     /// The [`ENCODED_RUN`]th byte of a run of base64 characters, and its first byte in later blocks.
-    pub encoded: Column,
+    pub encoded: Sparse,
     /// The 64th byte of such a run.
-    pub blobs: Column,
+    pub blobs: Sparse,
     /// The separator after a fourth lone letter.
-    pub spelled: Column,
+    pub spelled: Sparse,
     /// A tag just after text, ASCII between wide characters, or a marker.
-    pub joints: Column,
+    pub joints: Sparse,
+}
+
+/// A column that is mostly empty.
+pub struct Sparse {
+    pub masks: Column,
+    /// A bit for each mask that is not.
+    pub occupied: u64,
+}
+
+impl Sparse {
+    const EMPTY: Self = Self {
+        masks: [[0; _]; _],
+        occupied: 0,
+    };
 }
 
 impl Findings {
     pub const EMPTY: Self = Self {
-        starts: [0; _],
-        encoded: [0; _],
-        blobs: [0; _],
-        spelled: [0; _],
-        joints: [0; _],
+        starts: [[0; _]; _],
+        encoded: Sparse::EMPTY,
+        blobs: Sparse::EMPTY,
+        spelled: Sparse::EMPTY,
+        joints: Sparse::EMPTY,
     };
 }
 
 impl Columns {
     pub const EMPTY: Self = Self {
-        word: [0; _],
-        letter: [0; _],
-        base64: [0; _],
-        tag: [0; _],
-        tag_end: [0; _],
-        non_ascii: [0; _],
-        narrow: [0; _],
-        wide: [0; _],
-        markers: [0; _],
+        word: [[0; _]; _],
+        letter: [[0; _]; _],
+        base64: [[0; _]; _],
+        tag: [[0; _]; _],
+        tag_end: [[0; _]; _],
+        non_ascii: [[0; _]; _],
+        narrow: [[0; _]; _],
+        wide: [[0; _]; _],
+        markers: [[0; _]; _],
     };
 
+    /// Clears the rows that the kernels may leave alone in a stretch of so many `blocks`.
     #[inline(always)]
-    pub fn set(&mut self, index: usize, masks: Masks) {
-        self.word[index] = masks.word;
-        self.letter[index] = masks.letter;
-        self.base64[index] = masks.base64;
-        self.tag[index] = masks.tag;
-        self.tag_end[index] = masks.tag_end;
-        self.non_ascii[index] = masks.non_ascii;
-        self.narrow[index] = masks.narrow;
-        self.wide[index] = masks.wide;
-        self.markers[index] = masks.markers;
+    pub fn clear(&mut self, blocks: usize) {
+        for column in [&mut self.narrow, &mut self.wide, &mut self.markers] {
+            column[..blocks + 2].fill([0; 8]);
+        }
+        for column in [
+            &mut self.word,
+            &mut self.letter,
+            &mut self.base64,
+            &mut self.tag,
+            &mut self.tag_end,
+            &mut self.non_ascii,
+        ] {
+            (column[1], column[blocks + 1]) = ([0; 8], [0; 8]);
+        }
     }
 
     #[inline(always)]
     pub fn find<S: Simd>(&self, simd: S, blocks: usize, findings: &mut Findings) {
+        for sparse in [
+            &mut findings.encoded,
+            &mut findings.blobs,
+            &mut findings.spelled,
+            &mut findings.joints,
+        ] {
+            sparse.occupied = 0;
+        }
         for block in (0..blocks.min(BLOCKS)).step_by(S::u64s::LEN) {
             let at = Rows { simd, block };
             let (word, letter, base64) = (
@@ -105,12 +145,13 @@ impl Columns {
 
             // A slash may be a digit of the run, or end the path before it.
             let (run, slashless_run) = (base64.encoded_runs(), (base64 & word).encoded_runs());
-            at.store(
-                &mut findings.encoded,
-                run.firsts_in_block() | slashless_run.firsts_in_block(),
-            );
             let long_run = run.repeated(32 - ENCODED_RUN as u32).repeated(32);
-            at.store(&mut findings.blobs, long_run.without(long_run.then(1)).here);
+            let probes = run.firsts_in_block() | slashless_run.firsts_in_block();
+            at.note(
+                &mut findings.encoded,
+                probes & !(long_run.here & at.load(&SELDOM_PROBED, 0)),
+            );
+            at.note(&mut findings.blobs, long_run.without(long_run.then(1)).here);
 
             let after_lone =
                 word_start.then(1).without(word) | narrow_start.then(2).without(non_ascii);
@@ -119,12 +160,12 @@ impl Columns {
             let spelled = after_lone.between(after_letter, 2)
                 | after_lone.between(after_letter, 3)
                 | after_lone.between(after_letter, 4);
-            at.store(&mut findings.spelled, spelled);
+            at.note(&mut findings.spelled, spelled);
 
             let (text, tag_end) = (word | non_ascii, at.bits(&self.tag_end));
             let near_text = text.spread(tag_end).then(1);
             let between_wide = wide.then(3).without(wide | word).here & !at.ahead(&self.word, 1);
-            at.store(
+            at.note(
                 &mut findings.joints,
                 at.bits(&self.tag).here & near_text.here
                     | between_wide
@@ -144,12 +185,25 @@ struct Rows<S> {
 impl<S: Simd> Rows<S> {
     #[inline(always)]
     fn load(self, column: &Column, offset: usize) -> S::u64s {
-        S::u64s::from_slice(self.simd, &column[self.block + offset..][..S::u64s::LEN])
+        little_endian::<S>(
+            S::u8s::from_slice(
+                self.simd,
+                column[self.block + offset..][..S::u64s::LEN].as_flattened(),
+            )
+            .bitcast(),
+        )
     }
 
     #[inline(always)]
     fn store(self, column: &mut Column, masks: S::u64s) {
-        masks.store_slice(&mut column[self.block..][..S::u64s::LEN]);
+        let bytes: S::u8s = little_endian::<S>(masks).bitcast();
+        bytes.store_slice(column[self.block..][..S::u64s::LEN].as_flattened_mut());
+    }
+
+    #[inline(always)]
+    fn note(self, sparse: &mut Sparse, masks: S::u64s) {
+        self.store(&mut sparse.masks, masks);
+        sparse.occupied |= masks.simd_ne(0).to_bitmask() << self.block;
     }
 
     #[inline(always)]
@@ -164,6 +218,15 @@ impl<S: Simd> Rows<S> {
     #[inline(always)]
     fn ahead(self, column: &Column, count: u32) -> S::u64s {
         self.load(column, 1) >> count | self.load(column, 2) << (64 - count)
+    }
+}
+
+#[inline(always)]
+fn little_endian<S: Simd>(masks: S::u64s) -> S::u64s {
+    if cfg!(target_endian = "big") {
+        masks.swap_bytes()
+    } else {
+        masks
     }
 }
 

@@ -19,12 +19,25 @@ pub fn next_char(input: &[u8]) -> Option<(char, usize)> {
             '\\' => backslash(rest),
             '%' => utf8_bytes(rest, b"%"),
             '&' => entity(rest),
+            '\x1B' => terminal_code(rest),
             _ => None,
         };
         let Some((meant, more)) = escaped else { break };
         (c, len) = (meant, len + more);
     }
     Some((c, len))
+}
+
+/// A colour or cursor code of a terminal shows nothing and hides nothing, like a soft hyphen.
+fn terminal_code(rest: &[u8]) -> Option<(char, usize)> {
+    let parameters = rest
+        .strip_prefix(b"[")?
+        .iter()
+        .take_while(|byte| matches!(byte, b'0'..=b'9' | b';'))
+        .count();
+    rest.get(1 + parameters)
+        .filter(|last| last.is_ascii_alphabetic())
+        .map(|_| ('\u{AD}', parameters + 2))
 }
 
 fn backslash(rest: &[u8]) -> Option<(char, usize)> {

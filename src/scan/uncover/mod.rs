@@ -62,22 +62,15 @@ impl Uncover {
         window: &mut Window,
     ) -> usize {
         let mut at = 0;
-        let mut tail = [0; kernel::REACH];
         while at < len {
-            let block = input[at..].first_chunk().unwrap_or_else(|| {
-                tail = [0; _];
-                tail[..input.len() - at].copy_from_slice(&input[at..]);
-                &tail
-            });
-            let flagged = kernel::needs_folding(simd, block);
-            window.bytes[window.len..][..BLOCK].copy_from_slice(&block[..BLOCK]);
-            if flagged == 0 && at + BLOCK <= len {
-                (at, window.len) = (at + BLOCK, window.len + BLOCK);
-                continue;
-            }
-            let clean = (flagged.trailing_zeros() as usize).min(len - at);
+            let (clean, flagged) = copy_clean(
+                simd,
+                &input[at..],
+                len - at,
+                &mut window.bytes[window.len..],
+            );
             (at, window.len) = (at + clean, window.len + clean);
-            if at < len {
+            if flagged {
                 at = self.fold_run(input, at, len, offset, window);
             }
         }
@@ -113,20 +106,14 @@ impl Uncover {
             }
             at += taken;
             self.push(source, &input[at..], window);
+            // The kernel sees that scripts are mixed by the byte before, which it is now past.
+            let is_mixed = matches!(input.get(at), Some(0xCE..=0xD6)) && ends_in_letter(window);
             let goes_on = match input.get(at) {
                 Some(b'\\' | b'%' | b'&') => !escaped.is_empty(),
-                // The kernel sees that scripts are mixed by the byte before, which it is now past.
-                Some(0xCE..=0xD6) if ends_in_letter(window) => {
-                    if at < len + BLOCK / 2 {
-                        continue;
-                    } else {
-                        false
-                    }
-                }
                 Some(0xE2 | 0xEF..) => true,
-                _ => false,
+                _ => is_mixed,
             };
-            if !goes_on || at >= len {
+            if !goes_on || at >= len + usize::from(is_mixed) * BLOCK / 2 {
                 return at;
             }
         }
@@ -135,6 +122,14 @@ impl Uncover {
     #[inline(always)]
     fn push(&mut self, source: Source, rest: &[u8], window: &mut Window) {
         let Source { c, escaped, .. } = source;
+        if c.is_ascii() {
+            // Escaping a letter that needs no escape is a disguise; JSON escapes the rest as a matter of course.
+            return if escaped.is_empty() {
+                window.copy(&[c as u8])
+            } else {
+                window.replace(source.range, &[c as u8], escaped, c.is_ascii_alphabetic())
+            };
+        }
         match fold(c) {
             Folded::Invisible => self.push_invisible(source, rest, window),
             Folded::Dropped => window.replace(source.range, b"", escaped, false),
@@ -163,8 +158,7 @@ impl Uncover {
                 if plain == c && escaped.is_empty() {
                     window.copy(bytes);
                 } else {
-                    // Escaping a letter that needs no escape is a disguise; JSON escapes the rest as a matter of course.
-                    window.replace(source.range, bytes, escaped, c.is_ascii_alphabetic());
+                    window.replace(source.range, bytes, escaped, false);
                 }
                 if may_imitate && rest.first().is_some_and(u8::is_ascii_alphabetic) {
                     latinise_tail(window);
@@ -207,6 +201,35 @@ impl Uncover {
             window.bytes[window.len - 1] = ZERO_WIDTH_RUN;
         }
     }
+}
+
+/// Copies at most `len` bytes, up to the first that may need folding. Tells how many, and whether one does.
+#[inline(always)]
+fn copy_clean<S: Simd>(simd: S, input: &[u8], len: usize, out: &mut [u8]) -> (usize, bool) {
+    let mut padded;
+    let input = if input.len() < kernel::REACH {
+        padded = [0; kernel::REACH];
+        padded[..input.len()].copy_from_slice(input);
+        &padded
+    } else {
+        input
+    };
+    let end = len
+        .min(input.len() - kernel::REACH + 1)
+        .min(out.len() - BLOCK + 1);
+    let mut copied = 0;
+    while copied < end
+        && let Some(block) = input[copied..].first_chunk()
+    {
+        out[copied..][..BLOCK].copy_from_slice(&block[..BLOCK]);
+        let flagged = kernel::needs_folding(simd, block);
+        if flagged != 0 {
+            let clean = copied + flagged.trailing_zeros() as usize;
+            return (clean.min(len), clean < len);
+        }
+        copied += BLOCK;
+    }
+    (copied.min(len), false)
 }
 
 /// The byte that a Unicode tag or a variation selector stands for, when they come in a run.

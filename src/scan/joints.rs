@@ -1,0 +1,179 @@
+//! Decides whether a gap that the sweep found may be cutting up a rule's words.
+
+use super::simd::lanes::BLOCK;
+use super::sweep::SPAN;
+use crate::alphabet::key::{self, PhraseHash};
+use crate::alphabet::markup::{self, Tag};
+use crate::alphabet::units::{Gap, Next, Unit, UnitKind, Units};
+use crate::alphabet::{SMUGGLED_END, SOFT, first_char, is_word_byte};
+use crate::rules::tables::{Members, Tables, prefix, traits};
+
+/// How many blocks before and after inline markup a match may have its anchor.
+const MARKUP_BLOCKS: usize = 3;
+/// How many tags in a row a phrase is followed across.
+const MAX_TAGS: usize = 6;
+
+/// The blocks of a sweep in which a phrase may run across markup that has words of its own.
+#[derive(Clone, Copy)]
+pub struct Markup {
+    start: usize,
+    blocks: u64,
+}
+
+impl Markup {
+    /// None yet, in the sweep that starts at `start`.
+    pub fn new(start: usize) -> Self {
+        const { assert!(SPAN / BLOCK + 2 <= u64::BITS as usize) };
+        Self { start, blocks: 0 }
+    }
+
+    #[inline]
+    pub fn is_near(self, at: usize) -> bool {
+        self.blocks >> self.block_of(at) & 1 != 0
+    }
+
+    fn block_of(self, at: usize) -> usize {
+        (at + BLOCK - self.start) / BLOCK % 64
+    }
+}
+
+/// Whether the four lone letters before `at` begin some phrase, and are parted alike.
+pub fn may_be_spelled(tables: &Tables, text: &[u8], at: usize) -> bool {
+    if matches!(text[at - 2], b',' | b'=' | b'(' | b')') {
+        return false;
+    }
+    let mut starts = (at.saturating_sub(16)..at)
+        .rev()
+        .filter(|&at| is_word_byte(text[at]) || (0xC0..SOFT).contains(&text[at]));
+    let [Some(d), Some(c), Some(b), Some(a)] = std::array::from_fn(|_| starts.next()) else {
+        return false;
+    };
+    let parts = |letter: usize| b" .-_*/|:#!+~\n\t\xF8".contains(&text[letter - 1]);
+    let mut hash = PhraseHash::EMPTY;
+    [b, c, d].into_iter().all(parts)
+        && [a, b, c, d]
+            .into_iter()
+            .filter_map(|at| first_char(&text[at..]))
+            .all(|letter| {
+                if letter.is_ascii() {
+                    hash.push_ascii(letter as u8)
+                } else {
+                    hash.push(letter)
+                }
+                tables.prefixes[hash.slot()] & !prefix::STEM != 0
+            })
+}
+
+/// Whether the tag, separator or marker at `at` may cut a rule's word in two, or is evidence itself.
+///
+/// Markup with words of its own puts those of a phrase further apart, which is noted in `markup`.
+#[inline]
+pub fn may_hide_word(tables: &Tables, text: &[u8], at: usize, markup: &mut Markup) -> bool {
+    let is_letter = |byte: Option<&u8>| {
+        byte.is_some_and(|&byte| is_word_byte(byte) || (0x80..SOFT).contains(&byte))
+    };
+    match text[at] {
+        SOFT => return is_letter(text[..at].last()) || is_letter(text.get(at + 1)),
+        SMUGGLED_END => return false,
+        SOFT.. => return true,
+        b'<' => {
+            let Some((end, has_words)) = inline_tags(text, at) else {
+                return false;
+            };
+            if has_words {
+                let blocks = 2 * MARKUP_BLOCKS + 1 + ((end - at) / BLOCK).min(8);
+                markup.blocks |=
+                    (((1u128 << blocks) - 1) << markup.block_of(at) >> MARKUP_BLOCKS) as u64;
+            }
+            // Wide characters join across any gap; letters only across tags and invisible characters.
+            let after_wide = matches!(text[..at], [.., 0xE0..=0xF4, _, 0x80..0xC0]);
+            let goes_on = is_letter(text.get(end)) || text.get(end) == Some(&SOFT);
+            if !(after_wide || is_letter(text[..at].last()) && goes_on) {
+                return false;
+            }
+        }
+        _ => {}
+    }
+    let key = joined_key(text, at);
+    tables.traits[key::slot(key)] >= traits::MEMBER && tables.members().has(key, Members::ANY_CLASS)
+}
+
+/// Where the inline tags at `at` end, if the sentence goes on after them, and whether they hold words.
+fn inline_tags(text: &[u8], mut at: usize) -> Option<(usize, bool)> {
+    // Most tags after text close a link in a list or a table, which ends the sentence.
+    let ends_block = |tag: &[u8]| {
+        matches!(
+            tag,
+            [b'<', b'/', b'l' | b'h' | b'p', ..]
+                | [b'<', b'/', b'd', b'i', ..]
+                | [b'<', b'/', b't', b'd' | b'h', ..]
+        )
+    };
+    let first = &text[at..];
+    if ends_block(first.strip_prefix(b"</a>").unwrap_or(first)) {
+        return None;
+    }
+    let mut has_words = false;
+    for _ in 0..MAX_TAGS {
+        let (Tag::Inline(len) | Tag::LineBreak(len)) = markup::tag(&text[at..])? else {
+            return None;
+        };
+        has_words |= len > 4 || len == 4 && text[at + 1] != b'/';
+        at += len;
+        let spaces = text[at..]
+            .iter()
+            .take(32)
+            .take_while(|byte| byte.is_ascii_whitespace())
+            .count();
+        if *text.get(at + spaces)? != b'<' {
+            break;
+        }
+        at += spaces;
+    }
+    Some((at, has_words))
+}
+
+/// The key of the word before `at`, read on across the gap there.
+fn joined_key(text: &[u8], at: usize) -> u64 {
+    let start = match text[..at] {
+        [.., 0xE0..=0xFF, _, 0x80..=0xFF] => at - 3,
+        [.., 0x80..=0xFF] => {
+            at - 2 * text[..at]
+                .rchunks_exact(2)
+                .take(4)
+                .take_while(|pair| pair[0] >= 0xC2)
+                .count()
+        }
+        _ => {
+            at - text[..at]
+                .iter()
+                .rev()
+                .take(6)
+                .take_while(|&&byte| is_word_byte(byte))
+                .count()
+        }
+    };
+    if let [a @ 0xE0..=0xEF, b, c, 0..0x80, d @ 0xE0..=0xEF, e, f, ..] = text[start..] {
+        return key::key_of([a, b, c, d, e, f]);
+    }
+    let mut walk = Units::new(&text[..text.len().min(at + 8 * BLOCK)], start);
+    let units = std::iter::from_fn(|| {
+        loop {
+            match walk.advance() {
+                Next::Unit(unit) => break Some(unit),
+                Next::Aside(_) => {}
+                Next::End => break None,
+            }
+        }
+    });
+    let joined = |unit: &Unit| {
+        unit.start as usize == start
+            || unit.kind == UnitKind::Wide
+            || unit.gap <= Gap::Soft && !unit.is_mark()
+    };
+    key::key_of(
+        units
+            .take_while(joined)
+            .flat_map(|unit| text[unit.range()].iter().copied()),
+    )
+}
