@@ -52,7 +52,7 @@ fn foldable<S: Simd>(simd: S, input: &[u8]) -> S::mask8s {
     let latin_and_signs = within::<S>(bytes, 0xC2, 0xCD)
         | within::<S>(bytes, 0xE1, 0xE2)
         | bytes.simd_eq(0xEA) & within::<S>(second, 0x9C, 0x9F)
-        | within::<S>(bytes, 0xEF, 0xFF) & !(bytes.simd_eq(0xEF) & fullwidth_mark);
+        | within::<S>(bytes, 0xEE, 0xFF) & !(bytes.simd_eq(0xEF) & fullwidth_mark);
     let blank =
         bytes.simd_eq(0xE3) & (second.simd_eq(0x80) & third.simd_eq(0x80) | second.simd_eq(0x85));
     let arabic = bytes.simd_eq(0xD8) & within::<S>(second, 0x80, 0xA6)
