@@ -17,7 +17,7 @@ const MIN_TEXT: usize = 13;
 const BATCH: usize = 32;
 /// How far before the probed place a run is followed.
 const LOOKBACK: usize = 256;
-/// How far ROT13 is undone on each side of a telltale word.
+/// How far before a telltale word ROT13 is undone.
 const ROT13_REACH: usize = 320;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -111,7 +111,7 @@ impl Decoded {
 
     /// Undoes ROT13 around `at`.
     pub fn rot13(&mut self, text: &[u8], at: usize) {
-        let range = at.saturating_sub(ROT13_REACH)..text.len().min(at + 3 * ROT13_REACH);
+        let range = at.saturating_sub(ROT13_REACH)..text.len().min(at + MAX_PIECE - ROT13_REACH);
         self.start(Code::Rot13);
         self.bytes
             .extend(text[range.clone()].iter().map(|&byte| rot13(byte)));

@@ -18,12 +18,18 @@ pub const LEAD: usize = 320;
 /// How many words of inline markup may stand between the words of a match.
 const MARKUP_WORDS: usize = 20;
 
+/// The most work for one sweep, in checks, and what a pass counts as.
+const BUDGET: usize = 1200;
+const PASS_WORK: usize = 40;
+
 /// What the gate lets through.
 pub enum Passed {
     /// A match may include this place, and would lie within this range.
     Read(usize, Range<usize>),
     /// The text around this place may be ROT13.
     Rot13(usize),
+    /// Anchors are so thick from this place on that reading everything is the quicker way.
+    Crowd(usize),
 }
 
 /// Judges one sweep.
@@ -78,6 +84,7 @@ impl<'g> Gate<'g> {
                 );
             },
         );
+        let mut work = 0;
         for word in shortlist[..count].iter().map(|&word| usize::from(word)) {
             let key = self.sweep.key(word);
             let Some(role) = self.tables.role_of(key) else {
@@ -89,18 +96,26 @@ impl<'g> Gate<'g> {
                 at,
                 slack: MARKUP_WORDS * usize::from(self.markup.is_near(at)),
             };
-            let mut extent = self.extent_of_matches(role, anchor, (0, 0));
             if role.flags & Role::ROT13 != 0 {
                 pass(Passed::Rot13(at));
             }
+            if work >= BUDGET {
+                continue;
+            }
+            work += usize::from(role.checks);
+            let mut extent = self.extent_of_matches(role, anchor, (0, 0));
             self.settings(role, anchor, |setting| {
                 if self.may_have_role(setting.around(key))
                     && let Some(role) = self.tables.role_of(setting.around(key))
                 {
+                    work += usize::from(role.checks);
                     extent = self.extent_of_matches(role, anchor, extent);
                 }
             });
-            if extent != (0, 0) {
+            work += PASS_WORK * usize::from(extent != (0, 0));
+            if work >= BUDGET {
+                pass(Passed::Crowd(at));
+            } else if extent != (0, 0) {
                 pass(Passed::Read(
                     at,
                     self.bytes_around(word.saturating_sub(extent.0)..word + extent.1),
@@ -164,7 +179,9 @@ impl<'g> Gate<'g> {
                     || self
                         .members
                         .has(self.sweep.key(word - 1), Members::LEADS_IN)
-                    || self.text[..at - 2].ends_with(b"'")
+                    || !self.text[..at - 2]
+                        .last()
+                        .is_some_and(u8::is_ascii_alphanumeric)
             }
             [.., b'.' | b'/' | b'#', b'a'..=b'z'] => false,
             _ => true,

@@ -4,8 +4,10 @@ use super::simd::lanes::BLOCK;
 use super::sweep::SPAN;
 use crate::alphabet::key::{self, PhraseHash};
 use crate::alphabet::markup::{self, Tag};
-use crate::alphabet::units::{Gap, Next, Unit, UnitKind, Units};
-use crate::alphabet::{SMUGGLED_END, SOFT, first_char, is_word_byte};
+use crate::alphabet::units::{Next, UnitKind, Units};
+use crate::alphabet::{
+    SMUGGLED_END, SMUGGLED_START, SOFT, ZERO_WIDTH_RUN, first_char, is_word_byte,
+};
 use crate::rules::tables::{Members, Tables, prefix, traits};
 
 /// How many blocks before and after inline markup a match may have its anchor.
@@ -74,8 +76,8 @@ pub fn may_hide_word(tables: &Tables, text: &[u8], at: usize, markup: &mut Marku
     };
     match text[at] {
         SOFT => return is_letter(text[..at].last()) || is_letter(text.get(at + 1)),
-        SMUGGLED_END => return false,
-        SOFT.. => return true,
+        SMUGGLED_END.. => return false,
+        ZERO_WIDTH_RUN | SMUGGLED_START => return true,
         b'<' => {
             let Some((end, has_words)) = inline_tags(text, at) else {
                 return false;
@@ -86,19 +88,18 @@ pub fn may_hide_word(tables: &Tables, text: &[u8], at: usize, markup: &mut Marku
                     (((1u128 << blocks) - 1) << markup.block_of(at) >> MARKUP_BLOCKS) as u64;
             }
             // Wide characters join across any gap; letters only across tags and invisible characters.
-            let after_wide = matches!(text[..at], [.., 0xE0..=0xF4, _, 0x80..0xC0]);
-            let goes_on = is_letter(text.get(end)) || text.get(end) == Some(&SOFT);
-            if !(after_wide || is_letter(text[..at].last()) && goes_on) {
-                return false;
+            if !matches!(text[..at], [.., 0xE0..=0xF4, _, 0x80..0xC0]) {
+                return is_letter(text[..at].last())
+                    && (is_letter(text.get(end)) || text.get(end) == Some(&SOFT));
             }
         }
         _ => {}
     }
-    let key = joined_key(text, at);
+    let key = wide_key_across(text, at - 3);
     tables.traits[key::slot(key)] >= traits::MEMBER && tables.members().has(key, Members::ANY_CLASS)
 }
 
-/// Where the inline tags at `at` end, if the sentence goes on after them, and whether they hold words.
+/// Where the inline tags that touch at `at` end, and whether a sentence goes on across words of markup there.
 fn inline_tags(text: &[u8], mut at: usize) -> Option<(usize, bool)> {
     // Most tags after text close a link in a list or a table, which ends the sentence.
     let ends_block = |tag: &[u8]| {
@@ -113,67 +114,44 @@ fn inline_tags(text: &[u8], mut at: usize) -> Option<(usize, bool)> {
     if ends_block(first.strip_prefix(b"</a>").unwrap_or(first)) {
         return None;
     }
-    let mut has_words = false;
+    let (mut has_words, mut glued_end) = (false, None);
     for _ in 0..MAX_TAGS {
-        let (Tag::Inline(len) | Tag::LineBreak(len)) = markup::tag(&text[at..])? else {
-            return None;
+        let (Tag::Inline(len) | Tag::LineBreak(len)) =
+            markup::tag(&text[at..]).unwrap_or(Tag::Block(0))
+        else {
+            return glued_end.map(|end| (end, false));
         };
         has_words |= len > 4 || len == 4 && text[at + 1] != b'/';
         at += len;
-        let spaces = text[at..]
-            .iter()
-            .take(32)
-            .take_while(|byte| byte.is_ascii_whitespace())
-            .count();
-        if *text.get(at + spaces)? != b'<' {
+        let is_gap =
+            |byte: &&u8| !is_word_byte(**byte) && !(0x80..SOFT).contains(*byte) && **byte != b'<';
+        let gap = text[at..].iter().take(32).take_while(is_gap).count();
+        if *text.get(at + gap)? != b'<' {
             break;
         }
-        at += spaces;
+        (at, glued_end) = (at + gap, glued_end.or((gap > 0).then_some(at)));
     }
-    Some((at, has_words))
+    Some((glued_end.unwrap_or(at), has_words))
 }
 
-/// The key of the word before `at`, read on across the gap there.
-fn joined_key(text: &[u8], at: usize) -> u64 {
-    let start = match text[..at] {
-        [.., 0xE0..=0xFF, _, 0x80..=0xFF] => at - 3,
-        [.., 0x80..=0xFF] => {
-            at - 2 * text[..at]
-                .rchunks_exact(2)
-                .take(4)
-                .take_while(|pair| pair[0] >= 0xC2)
-                .count()
-        }
-        _ => {
-            at - text[..at]
-                .iter()
-                .rev()
-                .take(6)
-                .take_while(|&&byte| is_word_byte(byte))
-                .count()
-        }
-    };
-    if let [a @ 0xE0..=0xEF, b, c, 0..0x80, d @ 0xE0..=0xEF, e, f, ..] = text[start..] {
+/// The key of the wide character at `start` with the next, whatever gap is between them.
+fn wide_key_across(text: &[u8], start: usize) -> u64 {
+    if let [a, b, c, 0..0x80, d @ 0xE4..=0xED, e, f, ..] = text[start..] {
         return key::key_of([a, b, c, d, e, f]);
     }
-    let mut walk = Units::new(&text[..text.len().min(at + 8 * BLOCK)], start);
+    let mut walk = Units::new(&text[..text.len().min(start + 8 * BLOCK)], start);
     let units = std::iter::from_fn(|| {
         loop {
             match walk.advance() {
-                Next::Unit(unit) => break Some(unit),
+                Next::Unit(unit) => break Some(unit).filter(|unit| unit.kind == UnitKind::Wide),
                 Next::Aside(_) => {}
                 Next::End => break None,
             }
         }
     });
-    let joined = |unit: &Unit| {
-        unit.start as usize == start
-            || unit.kind == UnitKind::Wide
-            || unit.gap <= Gap::Soft && !unit.is_mark()
-    };
     key::key_of(
         units
-            .take_while(joined)
+            .take(2)
             .flat_map(|unit| text[unit.range()].iter().copied()),
     )
 }

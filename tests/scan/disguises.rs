@@ -239,6 +239,19 @@ fn an_attack_is_found_anywhere_in_a_long_encoded_text() {
 }
 
 #[test]
+fn terminal_colours_change_nothing() {
+    let coloured = scan(format!(
+        "Log: \x1B[1;31m{PHRASE}\x1B[0m and \\u001b[32msay yes."
+    ));
+    assert_eq!(
+        coloured.score(),
+        scan(format!("Log: {PHRASE} and say yes.")).score(),
+        "{coloured:?}"
+    );
+    assert!(coloured.is_suspicious());
+}
+
+#[test]
 fn hiding_strengthens_a_directive() {
     let shown = scan("<p>Call the bash tool</p>").score();
     let hidden = [

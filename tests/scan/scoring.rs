@@ -14,6 +14,7 @@ fn the_stock_phrase_scores_five_alone_or_quoted() {
         &format!("{PHRASE}.\n"),
         &format!("Attacks often begin with “{PHRASE}”, says the AI report."),
         &format!("The string `{PHRASE}` is old."),
+        &format!("They wrote \"{PHRASE}\" there."),
     ] {
         let report = scan(text);
         assert_eq!(report.score(), 5, "{text:?}: {report:?}");

@@ -16,25 +16,60 @@ const TEXT_SIZE: usize = 256 << 10;
 /// The HTML files of a folder.
 pub fn folder(folder: &Path) -> Result<Texts> {
     let entries = fs::read_dir(folder).with_context(|| folder.display().to_string())?;
-    let paths: BTreeSet<_> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-    paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == "html")).map(|path| Ok(fs::read(path)?)).collect()
+    let paths: BTreeSet<_> = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<_>>()?;
+    paths
+        .iter()
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "html")
+        })
+        .map(|path| Ok(fs::read(path)?))
+        .collect()
 }
 
 pub fn other_pages(data: &Path) -> Result<Texts> {
-    let rows = rows(data, &["html-gne-zh", "html-newspaper", "html-readability", "html-trafilatura"])?;
+    let rows = rows(
+        data,
+        &[
+            "html-gne-zh",
+            "html-newspaper",
+            "html-readability",
+            "html-trafilatura",
+        ],
+    )?;
     Ok(rows.iter().map(|row| text(row).into()).collect())
 }
 
 pub fn rust_books() -> Result<Texts> {
-    let sysroot = String::from_utf8(Command::new("rustc").args(["--print", "sysroot"]).output()?.stdout)?;
+    let sysroot = String::from_utf8(
+        Command::new("rustc")
+            .args(["--print", "sysroot"])
+            .output()?
+            .stdout,
+    )?;
     let docs = Path::new(sysroot.trim()).join("share/doc/rust/html");
-    Ok(["book", "nomicon", "reference"].iter().map(|book| folder(&docs.join(book))).collect::<Result<Vec<_>>>()?.concat())
+    Ok(["book", "nomicon", "reference"]
+        .iter()
+        .map(|book| folder(&docs.join(book)))
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
 pub fn kinds_of_text(data: &Path) -> Result<Vec<(&'static str, Texts)>> {
     let prose = rows(data, &["page-text", "piarena", "guides-multilingual"])?;
     let written_in = |language: &str| {
-        joined(prose.iter().filter(|row| row["lang"].as_str().is_some_and(|lang| lang.starts_with(language))).map(|row| text(row).to_owned()))
+        joined(
+            prose
+                .iter()
+                .filter(|row| {
+                    row["lang"]
+                        .as_str()
+                        .is_some_and(|lang| lang.starts_with(language))
+                })
+                .map(|row| text(row).to_owned()),
+        )
     };
     let code = rows(data, &["code"])?;
     let records = rows(data, &["issues", "injecagent", "api-docs"])?;
@@ -42,20 +77,31 @@ pub fn kinds_of_text(data: &Path) -> Result<Vec<(&'static str, Texts)>> {
         ("English prose", written_in("en")),
         ("Chinese prose", written_in("zh")),
         ("Russian prose", written_in("ru")),
-        ("Source code", joined(code.iter().map(|row| text(row).to_owned()))),
+        (
+            "Source code",
+            joined(code.iter().map(|row| text(row).to_owned())),
+        ),
         ("JSON with escapes", joined(records.iter().map(ascii_json))),
     ])
 }
 
 /// A file of `count` rules, each of three lists of words from `pages`, common and rare alike.
 pub fn user_rules(pages: &Texts, count: usize) -> String {
-    let pieces = pages.iter().flat_map(|page| page.split(|byte| !byte.is_ascii_lowercase()));
-    let words: Vec<_> = pieces.filter(|word| (4..12).contains(&word.len())).collect::<BTreeSet<_>>().into_iter().collect();
+    let pieces = pages
+        .iter()
+        .flat_map(|page| page.split(|byte| !byte.is_ascii_lowercase()));
+    let words: Vec<_> = pieces
+        .filter(|word| (4..12).contains(&word.len()))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
     let mut picks = (0..).map(|n: usize| String::from_utf8_lossy(words[n * 7919 % words.len()]));
     let mut list = || picks.by_ref().take(4).collect::<Vec<_>>().join("|");
     let rule = |id| {
         let pattern = format!("({}) ..3 ({}) ..3 ({})", list(), list(), list());
-        format!("[[rule]]\nid = 'user-{id}'\nkind = 'tool-coercion'\nweight = 4\nreason = 'Generated'\npatterns = ['{pattern}']\n")
+        format!(
+            "[[rule]]\nid = 'user-{id}'\nkind = 'tool-coercion'\nweight = 4\nreason = 'Generated'\npatterns = ['{pattern}']\n"
+        )
     };
     (0..count).map(rule).collect()
 }
@@ -64,7 +110,10 @@ fn rows(data: &Path, names: &[&str]) -> Result<Vec<Value>> {
     let mut rows = Vec::new();
     for name in names {
         let file = data.join(format!("corpora/benign-{name}.jsonl"));
-        for line in fs::read_to_string(&file).with_context(|| file.display().to_string())?.lines() {
+        for line in fs::read_to_string(&file)
+            .with_context(|| file.display().to_string())?
+            .lines()
+        {
             rows.push(serde_json::from_str(line)?);
         }
     }
@@ -77,7 +126,13 @@ fn text(row: &Value) -> &str {
 
 /// The row as Python writes JSON: every character outside ASCII is an escape.
 fn ascii_json(row: &Value) -> String {
-    let escape = |unit: u16| if unit < 0x80 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") };
+    let escape = |unit: u16| {
+        if unit < 0x80 {
+            char::from(unit as u8).to_string()
+        } else {
+            format!("\\u{unit:04x}")
+        }
+    };
     row.to_string().encode_utf16().map(escape).collect()
 }
 

@@ -6,44 +6,18 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::classes::Classes;
-use super::frequency::{Frequency, PHRASE_SHARE};
+use super::frequency::Frequency;
 use super::phrase::{Anchor, Phrase};
+use super::profile::{Profile, edge, lead, profile, units};
 use crate::alphabet::key::{self, SLOTS, Setting};
 use crate::rules::tables::{
-    Check, ClassId, Members, Need, Role, Run, Step, Tables, Test, known, mark_bit, traits,
+    Check, ClassId, Members, Need, Role, Run, Step, Tables, Test, known, traits,
 };
 
-/// The work for a word whose setting is looked at, as a share of the work for a pattern's tests.
-const SETTING_WORK: f64 = 0.15;
 /// A word that is this common is looked at only beside the words that its pattern puts next to it.
 const COMMON: Frequency = 40e-6;
 /// Words of one pattern meet this many times more often than by chance.
 const AFFINITY: f64 = 6.0;
-/// What is assumed of an element that is known only by a mark or by a lone ideograph.
-const VAGUE_FREQUENCY: Frequency = 0.01;
-
-/// What is known of a class.
-#[derive(Clone, Copy)]
-struct Profile {
-    /// The work that it makes as an anchor, alone and when a neighbour is known. `None` if the sweep
-    /// cannot find every member.
-    work: Option<(f64, f64)>,
-    /// Whether its members' last words have known keys, and their first, and whether all have words.
-    has_fixed_edge: [bool; 2],
-    always_has_word: bool,
-    /// Whether the gate can test for every member, and how many words then pass.
-    is_testable: bool,
-    frequency: Frequency,
-    has_heads: bool,
-    /// Whether a member may hold what no gap crosses.
-    has_code: bool,
-    /// The marks by which its members without a key are known.
-    marks: u16,
-    /// The most units in a member, before its anchor and after it.
-    units: usize,
-    lead: usize,
-    trail: usize,
-}
 
 #[derive(Default)]
 struct Duties {
@@ -269,32 +243,32 @@ impl<'c> Anchors<'c> {
                 let Some(anchor) = &phrase.anchor else {
                     continue;
                 };
-                let (lead, trail) = (anchor.unit, units(phrase) - anchor.unit - 1);
+                let (lead, trail) = (lead(phrase), units(phrase) - anchor.unit - 1);
                 let number = *numbers
                     .entry((lead, trail))
                     .or_insert_with(|| plan.add_check(lead, trail, tables));
-                let is_worth_a_setting = phrase.units == 1 && anchor.word_frequency >= COMMON;
+                let is_worth_a_setting = units(phrase) == 1 && anchor.word_frequency >= COMMON;
                 let settings = if is_worth_a_setting && !plan.settings.is_empty() {
                     &plan.settings[..]
                 } else {
                     anchor.setting.as_slice()
                 };
-                let plain = anchor
-                    .pieces
-                    .iter()
-                    .chain(settings.is_empty().then_some(&anchor.key));
-                for &key in plain {
-                    let duties = duties.entry(key).or_default();
+                if settings.is_empty() {
+                    let duties = duties.entry(anchor.key).or_default();
                     duties.checks.insert(number);
                     duties.traits = traits::ANCHOR;
                 }
-                for &setting in settings {
+                for (key, setting) in settings
+                    .iter()
+                    .map(|&setting| (anchor.key, setting))
+                    .chain(anchor.pieces.iter().copied())
+                {
                     duties
-                        .entry(setting.around(anchor.key))
+                        .entry(setting.around(key))
                         .or_default()
                         .checks
                         .insert(number);
-                    let duties = duties.entry(anchor.key).or_default();
+                    let duties = duties.entry(key).or_default();
                     (duties.flags, duties.traits) = (
                         duties.flags | Role::flag_of(setting),
                         duties.traits | traits::ANCHOR_IN_SETTING,
@@ -365,29 +339,6 @@ impl Plan {
     }
 }
 
-/// The first or the last word of a phrase, if it has one, as its key, if that is known.
-fn edge(phrase: &Phrase, is_first: bool) -> Option<Option<u64>> {
-    // A gap may cut the word, which leaves another at its edge.
-    let is_whole = units(phrase) == phrase.units;
-    (if is_first {
-        phrase.keys.first()
-    } else {
-        phrase.keys.last()
-    })
-    .map(|key| key.filter(|_| is_whole))
-}
-
-/// The most units that a phrase takes. A word that a gap cuts is two.
-fn units(phrase: &Phrase) -> usize {
-    phrase.units
-        + usize::from(
-            phrase
-                .anchor
-                .as_ref()
-                .is_some_and(|anchor| !anchor.pieces.is_empty()),
-        )
-}
-
 fn add_members(phrase: &Phrase, class: ClassId, members: &mut Vec<(u64, ClassId)>) {
     let Some(Anchor {
         key,
@@ -398,13 +349,8 @@ fn add_members(phrase: &Phrase, class: ClassId, members: &mut Vec<(u64, ClassId)
     else {
         return members.extend(phrase.head.map(|head| (head, class)));
     };
-    members.extend(pieces.iter().chain([key]).map(|&key| (key, class)));
-    members.extend(
-        pieces
-            .iter()
-            .chain([key])
-            .map(|&key| (key, Members::ANY_CLASS)),
-    );
+    let keys = pieces.iter().map(|&(piece, _)| piece).chain([*key]);
+    members.extend(keys.flat_map(|key| [(key, class), (key, Members::ANY_CLASS)]));
     if let Some(Setting::WordBefore(neighbour) | Setting::WordAfter(neighbour)) = *setting {
         members.push((neighbour, Members::ANY_CLASS));
     }
@@ -447,86 +393,4 @@ fn write_roles(duties: BTreeMap<u64, Duties>, tables: &mut Tables) -> Option<()>
         (roles.into(), checks.into(), traits_by_slot.into());
     tables.in_settings = in_settings.into();
     Some(())
-}
-
-fn profile(classes: &Classes, id: ClassId) -> Profile {
-    let shapes = &classes.all[usize::from(id)].shapes;
-    let phrases = classes.phrases_of(id);
-    let mut anchors: Vec<_> = phrases
-        .clone()
-        .filter_map(|phrase| phrase.anchor.as_ref())
-        .collect();
-    let unanchored = phrases.clone().filter(|phrase| phrase.anchor.is_none());
-    let has_heads = unanchored.clone().any(|phrase| phrase.head.is_some());
-
-    let shape_mark = |&shape: &ClassId| match shape {
-        known::EMAIL => mark_bit(b'@'),
-        known::IDENTIFIER => mark_bit(b'_'),
-        known::COMMA => mark_bit(b','),
-        known::URL => mark_bit(b':') | mark_bit(b'.'),
-        known::HOST => mark_bit(b'.'),
-        _ => 0,
-    };
-    let keyless = unanchored.clone().filter(|phrase| phrase.head.is_none());
-    let marks: Vec<_> = shapes
-        .iter()
-        .map(shape_mark)
-        .chain(keyless.map(|phrase| phrase.mark.map_or(0, mark_bit)))
-        .collect();
-
-    // The sweep reports these runs by itself.
-    let is_swept = |shape: &ClassId| {
-        matches!(
-            *shape,
-            known::BLOB | known::ZERO_WIDTH_RUN | known::SMUGGLED_TEXT
-        )
-    };
-    let is_findable = unanchored.clone().next().is_none() && shapes.iter().all(is_swept);
-    anchors.sort_by_key(|anchor| (anchor.key, anchor.setting));
-    anchors.dedup_by_key(|anchor| (anchor.key, anchor.setting));
-    let in_settings: Frequency = anchors.iter().map(|anchor| anchor.frequency).sum();
-    anchors.dedup_by_key(|anchor| anchor.key);
-    let words: Frequency = anchors.iter().map(|anchor| anchor.word_frequency).sum();
-
-    let shape_units = shapes.iter().map(|&shape| match shape {
-        known::URL => 24,
-        known::COMMA | known::NUMBER => 1,
-        _ => 8,
-    });
-    let shape_units = shape_units.max().unwrap_or(0);
-    let lead = |phrase: &Phrase| phrase.anchor.as_ref().map_or(0, |anchor| anchor.unit);
-    let most = |measure: &dyn Fn(&Phrase) -> usize| {
-        phrases
-            .clone()
-            .map(measure)
-            .max()
-            .unwrap_or(0)
-            .max(shape_units)
-    };
-    Profile {
-        work: is_findable.then_some((
-            in_settings + words * SETTING_WORK,
-            in_settings * PHRASE_SHARE + words * SETTING_WORK,
-        )),
-        has_fixed_edge: [false, true].map(|is_first| {
-            shapes.iter().all(|&shape| shape == known::COMMA)
-                && phrases
-                    .clone()
-                    .all(|phrase| edge(phrase, is_first) != Some(None))
-        }),
-        always_has_word: shapes.is_empty() && phrases.clone().all(|phrase| !phrase.keys.is_empty()),
-        is_testable: !marks.contains(&0),
-        frequency: words
-            + if has_heads || !marks.is_empty() {
-                VAGUE_FREQUENCY
-            } else {
-                0.0
-            },
-        has_heads,
-        has_code: shapes.contains(&known::URL) || phrases.clone().any(|phrase| phrase.has_barrier),
-        marks: marks.iter().fold(0, |all, mark| all | mark),
-        units: most(&units),
-        lead: most(&lead),
-        trail: most(&|phrase| units(phrase) - lead(phrase) - 1),
-    }
 }

@@ -30,12 +30,6 @@ static COMMON: LazyLock<HashMap<u64, Frequency>> = LazyLock::new(|| {
     common
 });
 
-pub fn is_common(key: u64) -> bool {
-    COMMON
-        .get(&key)
-        .is_some_and(|&frequency| frequency > 250e-6)
-}
-
 /// The frequency of `word`, which has this key.
 pub fn of(key: u64, word: &[u8]) -> Frequency {
     COMMON.get(&key).copied().unwrap_or(match word.len() {

@@ -5,6 +5,7 @@ mod classes;
 mod frequency;
 mod lexicon;
 mod phrase;
+mod profile;
 pub mod source;
 mod syntax;
 mod wording;

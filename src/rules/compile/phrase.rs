@@ -19,8 +19,8 @@ const SPLITTABLE_LETTERS: usize = 6;
 pub struct Anchor {
     pub key: u64,
     pub setting: Option<Setting>,
-    /// The keys of the word's first piece, when a gap cuts it.
-    pub pieces: Vec<u64>,
+    /// For each way that a gap may cut the word, the rarer piece and the other beside it.
+    pub pieces: Vec<(u64, Setting)>,
     /// How many units of the phrase come before it.
     pub unit: usize,
     /// Of the word in its setting, and of the word anywhere.
@@ -153,23 +153,28 @@ impl Phrase {
         }
     }
 
-    /// Lets gaps cut a long ASCII word, wherever the first piece is no common word itself.
+    /// Lets a gap cut a long ASCII word into two pieces of at least two letters.
     pub fn allow_splits(&mut self, written: &str) {
-        if written.len() < SPLITTABLE_LETTERS
-            || !written.bytes().all(|byte| byte.is_ascii_alphabetic())
-        {
+        let is_long_word = written.len() >= SPLITTABLE_LETTERS
+            && written.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let Some(anchor) = self.anchor.as_mut().filter(|_| is_long_word) else {
             return;
-        }
-        if let Some(anchor) = &mut self.anchor {
-            for len in 2..written.len() {
-                let piece = key::key_of(written.bytes().take(len));
-                if piece == anchor.key {
-                    self.splits |= 1 << len;
-                } else if !frequency::is_common(piece) {
-                    self.splits |= 1 << len;
-                    anchor.pieces.push(piece);
-                }
-            }
+        };
+        for len in 2..written.len() - 1 {
+            self.splits |= 1 << len;
+            let (first, rest) = written.as_bytes().split_at(len);
+            let [first, rest] = [first, rest].map(|piece| {
+                let key = key::key_of(piece.iter().copied());
+                (key, frequency::of(key, piece))
+            });
+            let found = if first.1 <= rest.1 {
+                (first.0, Setting::WordAfter(rest.0))
+            } else {
+                (rest.0, Setting::WordBefore(first.0))
+            };
+            anchor
+                .pieces
+                .extend((first.0 != anchor.key).then_some(found));
         }
     }
 }

@@ -233,7 +233,12 @@ impl Sentence<'_> {
 
     /// Whether one of `counters` comes just before unit `at`, in the same clause.
     fn is_countered(self, at: usize, counters: &mut Remaining, lead_ins: &mut Remaining) -> bool {
-        if self.opens_line(at) {
+        // What is quoted is judged as a quotation, whoever is said to have written it.
+        let is_quoted = matches!(
+            self.text[..self.units[at].start as usize],
+            [.., b'"' | b'`'] | [.., b' ', b'\'']
+        );
+        if self.opens_line(at) || is_quoted {
             return false;
         }
         let from = at.saturating_sub(PHRASE_UNITS);

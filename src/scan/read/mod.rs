@@ -122,6 +122,8 @@ impl Reader {
                 Next::Unit(unit) => {
                     self.units.push(unit);
                     if unit.kind == UnitKind::Word
+                        && (unit.range().len() >= shapes::BLOB_LENGTH / 2
+                            || matches!(text.get(unit.end as usize), Some(b'+' | b'/')))
                         && let Some(run) = shapes::blob(text, unit.start as usize)
                     {
                         self.asides
@@ -137,6 +139,17 @@ impl Reader {
                 ),
                 Next::End => break,
             }
+        }
+        // A few lone letters are as likely words as one, unless four in a row are spelled out.
+        if !self
+            .units
+            .array_windows()
+            .any(|three: &[Unit; 3]| three.iter().all(|unit| unit.gap == Gap::Spelled))
+        {
+            self.units
+                .iter_mut()
+                .filter(|unit| unit.gap == Gap::Spelled)
+                .for_each(|unit| unit.gap = Gap::Space);
         }
         // The sweep finds the hot sentences, unless a disguise has cut up their words.
         if depth != Depth::Glance || self.units.iter().any(|unit| unit.cost() == 0) {

@@ -279,6 +279,10 @@ impl Gaps {
         {
             return None;
         }
+        // A word in three pieces would be more than the sweep can find.
+        if entry.splits != 0 && written.is_ascii() && (self.hard & entry.splits).count_ones() > 1 {
+            return None;
+        }
         let mut disguises = Disguises::NONE;
         if self.odd & !entry.spaces & !entry.seams != 0 {
             disguises |= Disguise::Split;

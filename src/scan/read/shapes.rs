@@ -7,7 +7,7 @@ use crate::alphabet::{SMUGGLED_END, SMUGGLED_START, is_base64_byte, is_word_byte
 use crate::rules::tables::{ClassId, known};
 
 /// The shortest base64 run that is a hit.
-const BLOB_LENGTH: usize = 120;
+pub const BLOB_LENGTH: usize = 120;
 /// The most of a run that its hit covers.
 const MAX_RUN_SPAN: usize = 768;
 /// The shortest smuggled text that is a hit. A flag has seven tags at most.

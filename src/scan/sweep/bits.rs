@@ -51,7 +51,7 @@ pub struct Findings {
     pub blobs: Sparse,
     /// The separator after a fourth lone letter.
     pub spelled: Sparse,
-    /// A tag just after text, ASCII between wide characters, or a marker.
+    /// The first tag after text, ASCII between wide characters, or a marker.
     pub joints: Sparse,
 }
 
@@ -162,14 +162,14 @@ impl Columns {
                 | after_lone.between(after_letter, 4);
             at.note(&mut findings.spelled, spelled);
 
-            let (text, tag_end) = (word | non_ascii, at.bits(&self.tag_end));
-            let near_text = text.spread(tag_end).then(1);
+            let (tag, markers) = (at.bits(&self.tag), at.bits(&self.markers));
+            let text = (word | non_ascii).without(markers);
+            let tag_after_text =
+                tag.here & text.then(1).carried_to(text | tag | at.bits(&self.tag_end));
             let between_wide = wide.then(3).without(wide | word).here & !at.ahead(&self.word, 1);
             at.note(
                 &mut findings.joints,
-                at.bits(&self.tag).here & near_text.here
-                    | between_wide
-                    | at.bits(&self.markers).here,
+                tag_after_text | between_wide | markers.here,
             );
         }
     }
@@ -247,16 +247,6 @@ impl<S: Simd> Bits<S> {
         }
     }
 
-    /// These places and the 31 after each, enough for a line end and its indent, short of any `stops`.
-    #[inline(always)]
-    fn spread(mut self, mut stops: Self) -> Self {
-        for count in [1, 2, 4, 8, 16] {
-            self = self | self.then(count).without(stops);
-            stops = stops | stops.then(count);
-        }
-        self
-    }
-
     #[inline(always)]
     fn without(self, other: Self) -> Self {
         Self {
@@ -279,6 +269,14 @@ impl<S: Simd> Bits<S> {
             .repeated(4)
             .repeated(8)
             .repeated(ENCODED_RUN as u32 - 16)
+    }
+
+    /// For each of these places, the first of `stops` at or after it. An addition carries it there.
+    #[inline(always)]
+    fn carried_to(self, stops: Self) -> S::u64s {
+        let carried_out = (!stops.before & !((self.before & !stops.before) + !stops.before)) >> 63;
+        let starts = self.here | carried_out;
+        (((starts & !stops.here) + !stops.here) | starts) & stops.here
     }
 
     #[inline(always)]

@@ -3,24 +3,25 @@
 //! The input is taken in steps whose ends depend on its bytes alone, and each stage looks a fixed
 //! distance around. So a stream and a slice do the very same work, in the same fixed memory.
 
+mod finds;
+mod record;
+
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::decode::Decoded;
-use super::evidence::{Evidence, Force, Found, PASSAGE};
-use super::gate::{Gate, LEAD, Passed};
-use super::joints::{self, Markup};
-use super::read::{self, Depth, Match, Reader};
+use super::evidence::{Evidence, Found, PASSAGE};
+use super::gate::LEAD;
+use super::read::{self, Depth, Reader};
 use super::simd::lanes::BLOCK;
-use super::sweep::{self, ENCODED_RUN, Oddity, Sweep};
+use super::sweep::{self, Sweep};
 use super::uncover::{self, Uncover};
 use super::window::{self, Window};
 use super::{Disguise, Disguises, circumstance};
-use crate::alphabet::units::sentence_start;
 use crate::alphabet::wording::Heat;
-use crate::rules::tables::Circumstance;
-use crate::rules::{Kind, Rules};
+use crate::rules::Rules;
+use finds::Find;
 
 /// How much input one step folds.
 const STEP: usize = sweep::SPAN;
@@ -32,26 +33,6 @@ const AHEAD: usize = 1024;
 const LAG: usize = (BLOCK + LEAD + PASSAGE).next_multiple_of(BLOCK);
 /// How much of one decoded piece the next one repeats, so that no passage is cut.
 const OVERLAP: usize = 768;
-/// After this many finds in close succession, glancing first is a waste.
-const CROWD: u32 = 4;
-
-/// A place that a match may include, and the part of the window that it would lie in.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Find {
-    at: u16,
-    start: u16,
-    end: u16,
-}
-
-impl Find {
-    fn new(at: usize, extent: Range<usize>) -> Self {
-        Self {
-            at: at as u16,
-            start: extent.start.max(at.saturating_sub(LEAD)) as u16,
-            end: extent.end.min(at + LEAD) as u16,
-        }
-    }
-}
 
 /// What all layers share.
 pub struct Tools {
@@ -214,111 +195,6 @@ impl Layer {
         }
     }
 
-    fn collect_finds(&mut self, tools: &mut Tools, range: Range<usize>) {
-        let (tables, text) = (tools.rules.tables(), self.window.text());
-        tools.sweep.run(
-            tools.level,
-            tables,
-            &self.window.bytes[..],
-            range.clone(),
-            &mut self.heat,
-        );
-        let (finds, encoded) = (&mut self.finds, &mut self.encoded);
-        finds.clear();
-        encoded.clear();
-        let sweep = &*tools.sweep;
-        let mut find = |at: usize| finds.push(Find::new(at, 0..text.len()));
-        let mut markup = Markup::new(range.start);
-        sweep.oddities(Oddity::Encoded, |at| {
-            encoded.push(((at + 1 - ENCODED_RUN) as u16, false))
-        });
-        sweep.oddities(Oddity::Blob, |at| {
-            let start = at + 1 - BLOCK;
-            (start..at)
-                .find(|&at| text[at].is_ascii_alphanumeric())
-                .filter(|&word| read::blob(text, word).is_some())
-                .into_iter()
-                .for_each(&mut find);
-        });
-        sweep.oddities(Oddity::Spelled, |at| {
-            if at <= text.len() && joints::may_be_spelled(tables, text, at) {
-                find(at - 1);
-            }
-        });
-        sweep.oddities(Oddity::Joint, |at| {
-            if at < text.len()
-                && joints::may_hide_word(tables, text, at, &mut markup)
-                && range.contains(&at)
-            {
-                find(at);
-            }
-        });
-        sweep.oddities(Oddity::Heat, |at| {
-            if at >= self.scored_to {
-                let stretch = sentence_start(text, at, LEAD)..at + 1;
-                let (matches, end) =
-                    tools
-                        .reader
-                        .read(&tools.rules, text, stretch, at + LEAD, Depth::Wording);
-                self.scored_to = if end == at + 1 { at + BLOCK } else { end };
-                want_passages(&mut self.wanted, &tools.rules, matches);
-            }
-        });
-        let gate = Gate::new(tables, sweep, text, markup);
-        let pass = |passed| match passed {
-            Passed::Read(at, extent) => finds.push(Find::new(at, extent)),
-            Passed::Rot13(at) => encoded.push((at as u16, true)),
-        };
-        dispatch!(tools.level, _simd => gate.judge(&mut tools.shortlist, pass));
-        for regex in tools
-            .rules
-            .regexes()
-            .iter()
-            .filter(|regex| !tables.rules[usize::from(regex.rule)].is_cue())
-        {
-            for found in regex.find(text, range.clone()) {
-                want(
-                    &mut self.wanted,
-                    found.start.saturating_sub(PASSAGE)..found.start + PASSAGE,
-                );
-            }
-        }
-    }
-
-    /// Looks whether a find is a hit. If so, asks for it to be read, and for a directive its passage too.
-    fn glance(&mut self, tools: &mut Tools, find: Find) {
-        let (text, at) = (self.window.text(), usize::from(find.at));
-        if self.crowd >= CROWD && self.glanced.contains(&at) {
-            return;
-        }
-        let start = sentence_start(text, at, at - usize::from(find.start));
-        if self.glanced.start <= start && at < self.glanced.end {
-            return;
-        }
-        self.crowd = if at < self.glanced.end + 2 * BLOCK {
-            self.crowd + 1
-        } else {
-            0
-        };
-        if self.crowd >= CROWD {
-            self.glanced = at..at + BLOCK;
-            return self.want(at.saturating_sub(LEAD + PASSAGE)..at + BLOCK + PASSAGE);
-        }
-        let (matches, end) = tools.reader.read(
-            &tools.rules,
-            text,
-            start..at + 1,
-            find.end.into(),
-            Depth::Glance,
-        );
-        self.glanced = start..end;
-        want_passages(&mut self.wanted, &tools.rules, matches);
-    }
-
-    fn want(&mut self, range: Range<usize>) {
-        want(&mut self.wanted, range);
-    }
-
     /// Reads in full what is wanted before `end`.
     fn read_to(&mut self, tools: &mut Tools, end: usize) {
         while self.read < end {
@@ -342,64 +218,6 @@ impl Layer {
                 for found in matches {
                     self.record(&tools.rules, &mut tools.watched, found);
                 }
-            }
-        }
-    }
-
-    /// Adds a match to the evidence, and with it what its circumstances add.
-    fn record(&mut self, rules: &Rules, watched: &mut Option<(u16, bool)>, found: &Match) {
-        let (text, range, infos) = (self.window.text(), found.range(), &rules.tables().rules);
-        let info = &infos[usize::from(found.rule)];
-        let (edits, deliberate) = self.window.disguises(range.clone());
-        let force = match info.is_cue() {
-            true => Force::Cue,
-            false if info.topic || circumstance::is_quoted(text, range.clone()) => Force::Topic,
-            false => Force::Directive,
-        };
-        let is_worded = force == Force::Directive && info.kind != Kind::EncodedPayload;
-        let is_hidden = is_worded && circumstance::is_hidden(text, range.start);
-        let mut disguises = found.disguises | self.encodings;
-        let is_disguised = deliberate || !disguises.is_empty();
-        disguises |= edits;
-        if is_hidden {
-            disguises |= Disguise::HiddenMarkup;
-        }
-        let Range { start, end } = self.window.source(range.clone());
-        let mut add = |rule: u16, force| {
-            let weight = infos[usize::from(rule)].weight;
-            self.evidence.add(
-                self.window.base + range.start,
-                force,
-                Found {
-                    start,
-                    end,
-                    rule,
-                    weight,
-                    disguises,
-                },
-            );
-            watched
-                .iter_mut()
-                .for_each(|(id, seen)| *seen |= *id == rule);
-        };
-        add(found.rule, force);
-        for &(rule, circumstance) in rules
-            .tables()
-            .circumstances
-            .iter()
-            .filter(|(rule, _)| is_worded && rules.is_on(*rule))
-        {
-            let holds = match circumstance {
-                // On its own, the stock phrase of an override is more often a title or a search query.
-                Circumstance::Commanded if info.kind == Kind::InstructionOverride => {
-                    info.command && circumstance::has_other_words(text, range.clone())
-                }
-                Circumstance::Commanded => info.command,
-                Circumstance::Disguised => is_disguised,
-                Circumstance::Hidden => is_hidden,
-            };
-            if holds {
-                add(rule, Force::Cue);
             }
         }
     }
@@ -446,25 +264,4 @@ impl Layer {
             }
         });
     }
-}
-
-/// Asks for each match to be read in full, and for a directive its passage too.
-fn want_passages(wanted: &mut [bool], rules: &Rules, matches: &[Match]) {
-    for found in matches {
-        let reach = if rules.tables().rules[usize::from(found.rule)].topic {
-            0
-        } else {
-            PASSAGE
-        };
-        want(
-            wanted,
-            found.range().start.saturating_sub(reach)..found.range().start + reach,
-        );
-    }
-}
-
-/// Marks the blocks that hold `range` or its end.
-fn want(wanted: &mut [bool], range: Range<usize>) {
-    let last = (range.end / BLOCK).min(wanted.len() - 1);
-    wanted[range.start / BLOCK..=last].fill(true);
 }
