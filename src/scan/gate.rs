@@ -202,8 +202,13 @@ impl<'g> Gate<'g> {
                 word <= reach && self.sweep.start() > BLOCK,
             ),
         };
-        // What lies beyond the sweep cannot be ruled out.
-        runs_over
+        // What lies beyond the sweep cannot be ruled out, if the phrase gets that far.
+        let edge = if test.is_after {
+            words.end - 1
+        } else {
+            words.start
+        };
+        runs_over && (check.spans_code || self.is_same_phrase(anchor, edge))
             || self.sweep.any_member(
                 words.clone(),
                 #[inline(always)]
@@ -228,19 +233,16 @@ impl<'g> Gate<'g> {
             .text
             .get(anchor.at.min(other)..anchor.at.max(other))
             .unwrap_or_default();
-        let ends = |pair: &[u8]| {
+        static MAY_END: [bool; 256] =
+            byte_table!(byte => matches!(byte, b'{' | b'}' | b'=' | b';' | b'.' | b'?' | 0xE3));
+        let ends = |at: usize| {
             matches!(
-                pair,
-                [b'{' | b'}' | b'=' | b';', _]
-                    | [_, b'{' | b'}' | b'=' | b';']
-                    | [b'.' | b'?', b' ']
-                    | [0x80, 0x82]
+                between[at..],
+                [b'{' | b'}' | b'=' | b';', ..] | [b'.' | b'?', b' ', ..] | [0xE3, 0x80, 0x82, ..]
             )
         };
         anchor.slack > 0
-            || !between.windows(2).enumerate().any(|(at, pair)| {
-                ends(pair) && (pair[0] != 0x80 || between[..at].ends_with(&[0xE3]))
-            })
+            || !(0..between.len()).any(|at| MAY_END[usize::from(between[at])] && ends(at))
     }
 
     /// The text of `words`, from the word before them to the word after, or as far as a match may go.

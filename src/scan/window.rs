@@ -65,17 +65,19 @@ impl Window {
         self.bytes[self.len..][..PADDING].fill(0);
     }
 
-    /// Appends input as it is.
-    #[inline]
+    /// Appends one character of input as it is.
+    #[inline(always)]
     pub fn copy(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
-            self.bytes[self.len] = byte;
-            self.len += 1;
-        }
+        // One character at most: a call to `memcpy` would cost more than it.
+        let room = &mut self.bytes[self.len..][..4];
+        room.iter_mut()
+            .zip(bytes)
+            .for_each(|(slot, &byte)| *slot = byte);
+        self.len += bytes.len();
     }
 
     /// Appends `bytes` in place of the input at `source`.
-    #[inline]
+    #[inline(always)]
     pub fn replace(
         &mut self,
         source: Range<usize>,

@@ -111,8 +111,9 @@ pub fn weigh<S: Simd>(simd: S, traits: &[u8; HEAT_WORDS + BLOCK]) -> Weighed {
     let mut weighed = Weighed::default();
     for lane in (0..BLOCK).step_by(S::u8s::LEN) {
         let mut heat = S::u8s::splat(simd, 0);
-        for first in 1..=HEAT_WORDS {
-            heat = heat.saturating_add(load(simd, &traits[lane + first..]) & MAX_WARMTH);
+        for back in 0..HEAT_WORDS {
+            heat =
+                heat.saturating_add(load(simd, &traits[lane + HEAT_WORDS - back..]) & MAX_WARMTH);
         }
         const { assert!(ANCHOR_IN_SETTING == 0x80 && MEMBER == 0x40) };
         let own = load(simd, &traits[lane + HEAT_WORDS..]);

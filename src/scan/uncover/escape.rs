@@ -8,7 +8,7 @@ pub const MAX_LEN: usize = 48;
 const MAX_NESTING: usize = 3;
 
 /// The character that `input` starts with, and its length there. `None` for invalid UTF-8.
-#[inline]
+#[inline(always)]
 pub fn next_char(input: &[u8]) -> Option<(char, usize)> {
     let mut c = first_char(input)?;
     let mut len = c.len_utf8();
@@ -40,6 +40,7 @@ fn terminal_code(rest: &[u8]) -> Option<(char, usize)> {
         .map(|_| ('\u{AD}', parameters + 2))
 }
 
+#[inline(always)]
 fn backslash(rest: &[u8]) -> Option<(char, usize)> {
     match rest {
         [b'n', ..] => Some(('\n', 1)),
@@ -121,7 +122,7 @@ fn named_entity(rest: &[u8]) -> Option<(char, usize)> {
     Some((first_char(htmlize::ENTITIES.get(&name[..=len])?)?, len))
 }
 
-#[inline]
+#[inline(always)]
 fn hex(digits: &[u8], count: usize) -> Option<u32> {
     static VALUES: [u8; 256] = crate::alphabet::byte_table!(byte => match (byte as char).to_digit(16) {
         Some(value) => value as u8,
