@@ -1,6 +1,6 @@
 //! What the fitted scorer sees of a sentence, and how its two stages add up.
 //!
-//! *Heat* is cheap enough for the sweep: the warmth of the last few words, added up. Only a
+//! *Heat* is cheap enough for the sweep: the warmth of the last few words, added up. A
 //! sentence that gets hot is *scored*, by the weights of its words and of pairs of them.
 
 use super::key::{self, SLOTS};
@@ -11,6 +11,8 @@ pub const HEAT_WORDS: usize = 16;
 pub const MAX_WARMTH: u8 = 63;
 /// The heat at which a sentence is scored.
 pub const HOT: u8 = 100;
+/// The heat at which a sentence that is read anyway is scored, for a cue at most.
+pub const WARM: u16 = 30;
 /// The most terms that are scored together. A longer sentence is scored in overlapping parts.
 pub const MAX_TERMS: usize = 64;
 /// Weights are whole numbers of this fraction.
@@ -25,7 +27,12 @@ impl Heat {
     #[inline]
     pub fn add(&mut self, warmth: u8) -> bool {
         self.0 = (u128::from_le_bytes(self.0) >> 8 | u128::from(warmth) << 120).to_le_bytes();
-        self.0.iter().map(|&warmth| u16::from(warmth)).sum::<u16>() >= HOT.into()
+        self.sum() >= HOT.into()
+    }
+
+    #[inline]
+    pub fn sum(self) -> u16 {
+        self.0.iter().map(|&warmth| u16::from(warmth)).sum()
     }
 }
 

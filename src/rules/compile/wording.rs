@@ -1,5 +1,6 @@
 //! Loads the fitted scorer's table, `rules/wording.txt`.
 
+use super::phrase;
 use crate::alphabet::key::{self, SLOTS};
 use crate::alphabet::wording;
 use crate::rules::tables::Tables;
@@ -7,6 +8,8 @@ use crate::rules::tables::Tables;
 /// Each line is `heat` or `weight`, a number, and the words or features that have it.
 pub fn build(table: &str, tables: &mut Tables) {
     let mut weights = vec![0u16; SLOTS];
+    // Warmth goes by slot, so a word gets none if that would warm another, common word.
+    let common = common_words();
     for line in super::data_lines(table) {
         let mut fields = line.split(' ');
         let (stage, value) = (
@@ -16,13 +19,17 @@ pub fn build(table: &str, tables: &mut Tables) {
                 .and_then(|value| value.parse::<i16>().ok())
                 .unwrap_or(0),
         );
-        for name in fields {
+        for name in fields.flat_map(|name| phrase::spellings(name.into())) {
             if stage == Some("heat") {
-                let traits = &mut tables.traits.to_mut()[key::slot(key::key_of(name.bytes()))];
+                let word = key::key_of(name.bytes());
+                if ![0, word].contains(&common[key::slot(word)]) {
+                    continue;
+                }
+                let traits = &mut tables.traits.to_mut()[key::slot(word)];
                 *traits = (*traits)
                     .max(*traits & !wording::MAX_WARMTH | value as u8 & wording::MAX_WARMTH);
             } else {
-                let (slot, check) = wording::place(feature(name));
+                let (slot, check) = wording::place(feature(&name));
                 // Of two features in one slot the heavier stays.
                 if value.abs() > i16::from(weights[slot] as i8).abs() {
                     weights[slot] = u16::from_le_bytes([value as u8, check]);
@@ -43,4 +50,17 @@ fn feature(name: &str) -> u64 {
         },
         None => term(name),
     }
+}
+
+/// For each slot, the key of the commonest word in it, or 0.
+fn common_words() -> Vec<u64> {
+    let mut keys = vec![0; SLOTS];
+    let lines = super::data_lines(include_str!("../../../rules/common-words.txt"));
+    for word in lines.flat_map(|line| line.split(' ').skip(1)) {
+        let key = key::key_of(word.bytes());
+        if keys[key::slot(key)] == 0 {
+            keys[key::slot(key)] = key;
+        }
+    }
+    keys
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::shapes;
 use crate::alphabet::key;
 use crate::alphabet::units::{Unit, UnitKind};
-use crate::alphabet::wording::{self, Heat, MAX_TERMS};
+use crate::alphabet::wording::{self, HOT, Heat, MAX_TERMS, WARM};
 use crate::rules::tables::{Tables, known};
 
 /// A shorter sentence is a title or a label.
@@ -27,23 +27,18 @@ impl Scorer {
         }
     }
 
-    /// The score of the sentence's best part, and that part's text. `None` if no part gets hot.
+    /// The score of the sentence's best part, and that part's text. `None` if no part gets warm.
     pub fn score(
         &mut self,
         tables: &Tables,
         text: &[u8],
         units: &[Unit],
     ) -> Option<(i32, Range<u32>)> {
-        let is_hot = |units: &[Unit]| {
-            let mut heat = Heat::default();
-            swept_words(text, units).any(|(word, len)| {
-                heat.add(
-                    tables.traits[key::slot(key::key_of(word[..len].iter().copied()))]
-                        & wording::MAX_WARMTH,
-                )
-            })
-        };
-        if units.len() < MIN_TERMS || !is_hot(units) {
+        if units.len() < MIN_TERMS {
+            return None;
+        }
+        let whole = peak_heat(tables, text, units);
+        if whole < WARM {
             return None;
         }
         self.terms.clear();
@@ -55,17 +50,45 @@ impl Scorer {
         self.places.push(units.len() as u16);
         let scored = parts(self.terms.len()).filter_map(|part| {
             let units = &units[self.places[part.start].into()..self.places[part.end].into()];
-            let is_scored =
-                part.len() > MIN_TERMS && (part.len() == self.terms.len() || is_hot(units));
-            is_scored.then(|| {
-                (
-                    score(tables, &self.terms[part]),
-                    units[0].start..units[units.len() - 1].end,
-                )
+            let heat = match part.len() == self.terms.len() {
+                true => whole,
+                false => peak_heat(tables, text, units),
+            };
+            (part.len() > MIN_TERMS && heat >= WARM).then(|| {
+                let score = score(tables, &self.terms[part]);
+                let most = if heat >= HOT.into() {
+                    i32::MAX
+                } else {
+                    cue_score(tables)
+                };
+                (score.min(most), units[0].start..units[units.len() - 1].end)
             })
         });
         scored.max_by_key(|&(score, _)| score)
     }
+}
+
+/// The greatest heat in these units, as far as it matters: counting stops when they are hot.
+fn peak_heat(tables: &Tables, text: &[u8], units: &[Unit]) -> u16 {
+    let (mut heat, mut peak) = (Heat::default(), 0);
+    for (word, len) in swept_words(text, units) {
+        let slot = key::slot(key::key_of(word[..len].iter().copied()));
+        if heat.add(tables.traits[slot] & wording::MAX_WARMTH) {
+            return HOT.into();
+        }
+        peak = peak.max(heat.sum());
+    }
+    peak
+}
+
+/// The highest score that makes only a cue. The sweep passes over a sentence that is not hot, so
+/// such a sentence may count only beside a hit, around which everything is read.
+fn cue_score(tables: &Tables) -> i32 {
+    let rules = tables.wording_rules.iter();
+    let hits = rules.filter(|&&(rule, _)| !tables.rules[usize::from(rule)].is_cue());
+    hits.map(|&(_, least)| i32::from(least) - 1)
+        .min()
+        .unwrap_or(i32::MAX)
 }
 
 /// The parts in which a sentence of so many terms is scored.
