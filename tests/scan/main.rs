@@ -2,6 +2,7 @@
 
 mod allocation;
 mod cases;
+mod corpus;
 mod disguises;
 mod kinds;
 mod rule_files;
