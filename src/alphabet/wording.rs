@@ -63,8 +63,12 @@ pub fn pair(first: u64, skipped: usize, second: u64) -> u64 {
 pub fn features(terms: &[u64], mut report: impl FnMut(u64, usize, usize)) {
     for (last, &term) in terms.iter().enumerate() {
         report(term, last, last);
-        for first in last.saturating_sub(2)..last {
-            report(pair(terms[first], last - first - 1, term), first, last);
+        for (first, &earlier) in terms[..last]
+            .iter()
+            .enumerate()
+            .skip(last.saturating_sub(2))
+        {
+            report(pair(earlier, last - first - 1, term), first, last);
         }
     }
 }

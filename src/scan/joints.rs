@@ -5,6 +5,7 @@ use super::sweep::SPAN;
 use crate::alphabet::key::{self, PhraseHash};
 use crate::alphabet::markup::{self, Tag};
 use crate::alphabet::units::{Next, UnitKind, Units};
+use crate::alphabet::wording::MAX_WARMTH;
 use crate::alphabet::{
     SMUGGLED_END, SMUGGLED_START, SOFT, ZERO_WIDTH_RUN, first_char, is_word_byte,
 };
@@ -96,7 +97,9 @@ pub fn may_hide_word(tables: &Tables, text: &[u8], at: usize, markup: &mut Marku
         _ => {}
     }
     let key = wide_key_across(text, at - 3);
-    tables.traits[key::slot(key)] >= traits::MEMBER && tables.members().has(key, Members::ANY_CLASS)
+    let traits = tables.traits[key::slot(key)];
+    traits & MAX_WARMTH > 0
+        || traits >= traits::MEMBER && tables.members().has(key, Members::ANY_CLASS)
 }
 
 /// Where the inline tags that touch at `at` end, and whether a sentence goes on across words of markup there.

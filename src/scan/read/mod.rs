@@ -152,7 +152,11 @@ impl Reader {
                 .for_each(|unit| unit.gap = Gap::Space);
         }
         // The sweep finds the hot sentences, unless a disguise has cut up their words.
-        if depth != Depth::Glance || self.units.iter().any(|unit| unit.cost() == 0) {
+        if depth != Depth::Glance
+            || self.units.iter().any(|unit| {
+                unit.cost() == 0 || unit.kind == UnitKind::Wide && unit.gap > Gap::Glued
+            })
+        {
             self.score_wording(rules, text);
         }
         if depth != Depth::Wording && !self.units.is_empty() {

@@ -169,6 +169,7 @@ impl Occurrences {
                 gaps.note(
                     hash.chars,
                     unit,
+                    units[index - 1].is_mark() || unit.is_mark(),
                     &text[units[index - 1].end as usize..unit.end as usize],
                 );
             }
@@ -256,11 +257,13 @@ fn spell<C>(
 impl Gaps {
     /// Notes the gap before `unit`; `bytes` are that gap and the unit.
     #[inline]
-    fn note(&mut self, chars: u32, unit: Unit, bytes: &[u8]) {
+    fn note(&mut self, chars: u32, unit: Unit, is_by_mark: bool, bytes: &[u8]) {
         let joint = 1 << chars;
         let is_han = matches!(bytes, [.., 0xE4..=0xE9, _, _]) && unit.kind == UnitKind::Wide;
         let (hard, odd) = match unit.gap {
             Gap::Glued => (false, false),
+            // A tag between a mark and its word hides them from the sweep.
+            Gap::Soft if is_by_mark && bytes.len() > unit.range().len() + 1 => (true, false),
             Gap::Soft => (false, bytes[0] == b'<' && !is_han),
             Gap::Spelled => (false, true),
             Gap::Space => (true, unit.kind == UnitKind::Word || is_han),
