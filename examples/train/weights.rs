@@ -21,7 +21,7 @@ const SHARED: f32 = 0.7;
 const CAUTION: f32 = 1.0;
 const DECAY: f32 = 0.12;
 /// Chinese weights are shrunk, since few real Chinese documents had a say in them.
-const WIDE_TRUST: f32 = 0.98;
+const WIDE_TRUST: f32 = 0.93;
 /// The logit of a sentence with no known feature.
 const BIAS: f32 = -6.0;
 /// A benign sentence that scores below this teaches little, so only a sample of such is used.
