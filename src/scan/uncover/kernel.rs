@@ -59,5 +59,7 @@ fn foldable<S: Simd>(simd: S, input: &[u8]) -> S::mask8s {
         | bytes.simd_eq(0xD9) & (second.simd_eq(0x80) | within::<S>(second, 0x8B, 0xBF));
     let mixed_scripts = letters::<S>(bytes) & within::<S>(second, 0xCD, 0xD6)
         | within::<S>(bytes, 0xCE, 0xD6) & letters::<S>(third);
-    latin_and_signs | blank | arabic | mixed_scripts
+    // A first byte without its second becomes a space, or the sweep would count it as a word.
+    let broken = within::<S>(bytes, 0xC0, 0xFF) & !within::<S>(second, 0x80, 0xBF);
+    latin_and_signs | blank | arabic | mixed_scripts | broken
 }
