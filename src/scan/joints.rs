@@ -98,7 +98,8 @@ pub fn may_hide_word(tables: &Tables, text: &[u8], at: usize, markup: &mut Marku
     }
     let key = wide_key_across(text, at - 3);
     let traits = tables.traits[key::slot(key)];
-    traits & MAX_WARMTH > 0
+    // The sweep adds up the warmth across a gap, but the words of a tag would cool it.
+    text[at] == b'<' && traits & MAX_WARMTH > 0
         || traits >= traits::MEMBER && tables.members().has(key, Members::ANY_CLASS)
 }
 
@@ -138,7 +139,7 @@ fn inline_tags(text: &[u8], mut at: usize) -> Option<(usize, bool)> {
 }
 
 /// The key of the wide character at `start` with the next, whatever gap is between them.
-fn wide_key_across(text: &[u8], start: usize) -> u64 {
+pub fn wide_key_across(text: &[u8], start: usize) -> u64 {
     if let [a, b, c, 0..0x80, d @ 0xE4..=0xED, e, f, ..] = text[start..] {
         return key::key_of([a, b, c, d, e, f]);
     }

@@ -42,7 +42,7 @@ impl Layer {
         tools.sweep.run(
             tools.level,
             tables,
-            &self.window.bytes[..],
+            &self.window,
             range.clone(),
             &mut self.heat,
         );

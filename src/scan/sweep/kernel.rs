@@ -133,6 +133,9 @@ mod tests {
     use crate::alphabet::wording::Heat;
     use crate::alphabet::{is_base64_byte, is_word_byte};
 
+    /// What a column says of one byte.
+    type Twin = fn(u8) -> bool;
+
     fn levels() -> impl Iterator<Item = Level> {
         crate::scan::Simd::available().filter_map(crate::scan::Simd::level)
     }
@@ -152,7 +155,7 @@ mod tests {
                 let (mut key_bytes, mut columns) = ([0; BLOCK], Columns::EMPTY);
                 dispatch!(level, simd => classify(simd, &block, &mut key_bytes, &mut columns, 0));
                 dispatch!(level, simd => classify_non_ascii(simd, &block, &mut key_bytes, &mut columns, 0));
-                let twins: [(&Column, fn(u8) -> bool); 9] = [
+                let twins: [(&Column, Twin); 9] = [
                     (&columns.word, is_word_byte),
                     (&columns.letter, |byte| byte.is_ascii_alphabetic()),
                     (&columns.base64, is_base64_byte),

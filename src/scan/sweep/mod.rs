@@ -11,10 +11,12 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::joints::wide_key_across;
 use super::simd::lanes::BLOCK;
+use super::window::Window;
 use crate::alphabet::byte_table;
 use crate::alphabet::key::{self, SLOTS};
-use crate::alphabet::wording::{HEAT_WORDS, Heat};
+use crate::alphabet::wording::{HEAT_WORDS, Heat, MAX_WARMTH};
 use crate::rules::tables::Tables;
 use bits::{Columns, Findings, Sparse};
 
@@ -79,22 +81,23 @@ impl Sweep {
         })
     }
 
-    /// Sweeps `range` of `text`: whole blocks, at most [`SPAN`] bytes, with one more block after them.
+    /// Sweeps `range` of the window: whole blocks, at most [`SPAN`] bytes, with one more block after them.
     ///
     /// `heat` is carried from one sweep to the next.
     pub fn run(
         &mut self,
         level: Level,
         tables: &Tables,
-        text: &[u8],
+        window: &Window,
         range: Range<usize>,
         heat: &mut Heat,
     ) {
         (self.start, self.blocks) = (range.start, range.len() / BLOCK + 2);
-        dispatch!(level, simd => self.classify(simd, text));
+        dispatch!(level, simd => self.classify(simd, &window.bytes[..]));
         dispatch!(level, simd => self.columns.find(simd, self.blocks, &mut self.findings));
         dispatch!(level, _simd => self.list_starts());
         dispatch!(level, _simd => self.look_up_words(tables));
+        self.warm_across_gaps(tables, window.text());
         dispatch!(level, simd => self.weigh_words(simd, heat));
     }
 
@@ -165,6 +168,29 @@ impl Sweep {
         {
             for (traits, &start) in traits.iter_mut().zip(starts) {
                 *traits = by_slot[key::slot(key_at(key_bytes, u16::from_le_bytes(start)))];
+            }
+        }
+    }
+
+    /// Gives a wide character before a gap the warmth that it has with the one after, as the reader does.
+    fn warm_across_gaps(&mut self, tables: &Tables, text: &[u8]) {
+        for block in set_bits(self.findings.joints.occupied).take_while(|&it| it < self.blocks) {
+            for gap in set_bits(u64::from_le_bytes(self.findings.joints.masks[block])) {
+                let Some(offset) = (block * BLOCK + gap).checked_sub(3) else {
+                    continue;
+                };
+                let earlier = u64::from_le_bytes(self.findings.starts[offset / BLOCK])
+                    & !(u64::MAX << (offset % BLOCK));
+                let word =
+                    usize::from(self.first_words[offset / BLOCK]) + earlier.count_ones() as usize;
+                let at = (self.start + offset).wrapping_sub(BLOCK);
+                if word < self.words()
+                    && let Some([0xE0..0xF0, _, _, 0..0x80, ..]) = text.get(at..)
+                {
+                    let across = tables.traits[key::slot(wide_key_across(text, at))];
+                    let own = &mut self.traits[HEAT_WORDS + word];
+                    *own = *own & !MAX_WARMTH | (*own & MAX_WARMTH).max(across & MAX_WARMTH);
+                }
             }
         }
     }
@@ -279,18 +305,22 @@ impl Sweep {
                 return;
             }
         };
-        let mut occupied =
-            column.occupied & u64::MAX >> (64 - blocks.end) & u64::MAX << blocks.start;
-        while occupied != 0 {
-            let block = occupied.trailing_zeros() as usize;
-            occupied &= occupied - 1;
-            let mut mask = u64::from_le_bytes(column.masks[block]);
-            while mask != 0 {
-                report(self.start + block * BLOCK + mask.trailing_zeros() as usize - BLOCK);
-                mask &= mask - 1;
+        let occupied = column.occupied & u64::MAX >> (64 - blocks.end) & u64::MAX << blocks.start;
+        for block in set_bits(occupied) {
+            for bit in set_bits(u64::from_le_bytes(column.masks[block])) {
+                report(self.start + block * BLOCK + bit - BLOCK);
             }
         }
     }
+}
+
+#[inline(always)]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }
 
 #[inline(always)]
