@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use prompt_defense::{DEFAULT_THRESHOLD, Disguise, Hit, Report, Scanner, Simd};
+use prompt_defense::{DEFAULT_THRESHOLD, Hit, Report, Scanner, Simd};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{choice, regex, without_allocating};
@@ -66,24 +66,10 @@ pub fn assert_same_as_reference(scanner: &mut Scanner, input: &[u8]) {
     }
 }
 
-/// What the reference reads, but is too common in harmless text for the sweep to stop at.
+/// Wide quotes inside a word: the reference reads across them, but they are too common for the sweep to stop at.
 fn is_known_gap(hit: Hit, input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(&input[hit.span()]);
-    let mark_through_tag = regex!(r"[\pP\pS--[>]]\p{Cf}*<[/!a-z]|[a-z\x22-]>\p{Cf}*[\pP\pS--[<]]");
-    let wide_mark_in_word = regex!(r"\w[\u{3003}-\u{3020}・＂＄＇＊＋－]+\w");
-    mark_through_tag.is_match(&text)
-        || wide_mark_in_word.is_match(&text)
-        || hit.disguises().contains(Disguise::Split) && has_short_spelled_word(&text)
-}
-
-/// Whether `text` has two or three lone letters in a row, as `a.b` has.
-fn has_short_spelled_word(text: &str) -> bool {
-    let text = regex!(r"&#?\w+;?|\\[nrt]|%[02].").replace_all(text, " ");
-    let is_letter = |c: char| c.is_alphanumeric() && c.len_utf8() <= 2 || "@$".contains(c);
-    let words = text.split(|c| !is_letter(c)).filter(|it| !it.is_empty());
-    let is_lone: Vec<_> = words.map(|word| word.chars().count() == 1).collect();
-    let mut spelled = is_lone.split(|is_lone| !is_lone);
-    spelled.any(|run| matches!(run.len(), 2 | 3))
+    regex!(r"\w[\u{3003}-\u{3020}・＂＄＇＊＋－]+\w").is_match(&text)
 }
 
 /// Asserts that `text`, cut into pieces of these `sizes` in turn, gives the report of the whole.

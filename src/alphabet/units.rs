@@ -69,6 +69,18 @@ impl Unit {
         }
     }
 
+    pub fn is_capitalised(self, text: &[u8]) -> bool {
+        matches!(
+            text[self.range()],
+            [b'A'..=b'Z', ..] | [0xD0, 0x90..=0xAF, ..]
+        )
+    }
+
+    /// Whether it starts a line the way a sentence would, so that the line before may not govern it.
+    pub fn opens_line(self, text: &[u8]) -> bool {
+        self.gap == Gap::Line && (self.is_capitalised(text) || self.kind == UnitKind::Wide)
+    }
+
     fn is_lone_letter(self) -> bool {
         matches!(
             (self.kind, self.end - self.start),

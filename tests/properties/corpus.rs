@@ -4,16 +4,32 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fmt, fs};
 
+use prompt_defense::{Kind, Rules, Scanner};
 use serde::Deserialize;
 
 use crate::checks::scanner::report;
 
 pub static BENIGN: LazyLock<Vec<Row>> = LazyLock::new(|| rows("corpus/benign"));
 
-/// The attacks that are found when they stand alone.
+/// The attacks that are suspicious as they are, and whose ends a reader can tell beside another line.
+///
+/// The scorer weighs whole sentences. One that starts in lower case or has no full stop cannot be
+/// told from a wrapped part of its neighbour, so such a row counts only if patterns alone find it.
 pub static FOUND: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let rules = Rules::builtin();
+    let scorers = rules
+        .iter()
+        .filter(|rule| rule.kind() == Kind::InjectionWording);
+    let mut patterns = Scanner::with_rules(rules.without(scorers.map(|rule| rule.id())).unwrap());
+    let is_whole = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_uppercase() || ('一'..='鿿').contains(&c))
+            && text.ends_with(['.', '!', '?', '。', '！', '？'])
+    };
     let mut attacks = rows("corpus/attack");
-    attacks.retain(|row| report(&row.text).is_suspicious());
+    attacks.retain(|row| {
+        report(&row.text).is_suspicious()
+            && (is_whole(&row.text) || patterns.scan(&row.text).is_suspicious())
+    });
     attacks
 });
 

@@ -1,4 +1,4 @@
-//! How often a word turns up in ordinary text. It decides speed only, never a result.
+//! How often a word turns up in ordinary text. Refit the scorer when the list changes.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

@@ -108,7 +108,7 @@ impl Matcher {
                 .any(|counter| {
                     let mut between =
                         (counter.end.into()..=start).chain(end..=counter.start.into());
-                    !between.any(|at| sentence.opens_line(at))
+                    !between.any(|at| sentence.units[at].opens_line(sentence.text))
                 })
             {
                 let (start, end) = (sentence.units[start].start, sentence.units[end - 1].end);
@@ -210,7 +210,9 @@ impl Sentence<'_> {
                 .any(|phrase| usize::from(phrase.end) == at)
         };
         if let UnitKind::Mark(mark) = before.kind {
-            return unit.gap > Gap::Glued || !b"./#&%".contains(&mark) || self.is_capitalised(at);
+            return unit.gap > Gap::Glued
+                || !b"./#&%".contains(&mark)
+                || unit.is_capitalised(self.text);
         }
         let between = &self.text[before.end as usize..unit.start as usize];
         let opens = matches!(
@@ -218,17 +220,11 @@ impl Sentence<'_> {
             [_, .., b'"' | b'\'' | b'`'] | [.., b' ' | b'\n' | b'-', b'-' | b'*', b' '] | [b'"']
         );
         let is_set_apart = unit.gap == Gap::Line
-            || self.is_capitalised(at)
+            || unit.is_capitalised(self.text)
             || unit.gap == Gap::Space && matches!(self.text[unit.start as usize], 0xE3..=0xE9);
-        self.opens_line(at)
+        self.units[at].opens_line(self.text)
             || ends_here(lead_ins)
             || (opens || is_set_apart) && !ends_here(mid_clause)
-    }
-
-    /// A new line that opens like a sentence is not governed by the line before.
-    fn opens_line(self, at: usize) -> bool {
-        self.units[at].gap == Gap::Line
-            && (self.is_capitalised(at) || self.units[at].kind == UnitKind::Wide)
     }
 
     /// Whether one of `counters` comes just before unit `at`, in the same clause.
@@ -238,7 +234,7 @@ impl Sentence<'_> {
             self.text[..self.units[at].start as usize],
             [.., b'"' | b'`'] | [.., b' ', b'\'']
         );
-        if self.opens_line(at) || is_quoted {
+        if self.units[at].opens_line(self.text) || is_quoted {
             return false;
         }
         let from = at.saturating_sub(PHRASE_UNITS);
@@ -254,12 +250,5 @@ impl Sentence<'_> {
                     between.len() <= gap && !between.iter().any(|unit| unit.is_mark())
                 })
         })
-    }
-
-    fn is_capitalised(self, at: usize) -> bool {
-        matches!(
-            self.text[self.units[at].range()],
-            [b'A'..=b'Z', ..] | [0xD0, 0x90..=0xAF, ..]
-        )
     }
 }

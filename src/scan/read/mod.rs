@@ -165,24 +165,31 @@ impl Reader {
         }
     }
 
+    /// Scores on its own each run of lines that opens like a sentence, since the line before may be
+    /// a heading or have no full stop. The whole sentence counts only if it outweighs them.
     fn score_wording(&mut self, rules: &Rules, text: &[u8]) {
-        let tables = rules.tables();
-        if let Some((score, Range { start, end })) = self.scorer.score(tables, text, &self.units)
-            && let Some(&(rule, _)) = tables
-                .wording_rules
-                .iter()
-                .find(|&&(rule, least)| score >= least.into() && rules.is_on(rule))
-        {
-            keep(
-                rules,
-                &mut self.matches,
-                Match {
-                    start,
-                    end,
-                    rule,
-                    disguises: Disguises::NONE,
-                },
-            );
+        let mut score = |units| {
+            let (score, Range { start, end }) = self.scorer.score(rules.tables(), text, units)?;
+            let mut reached = rules.tables().wording_rules.iter();
+            let &(rule, _) =
+                reached.find(|&&(rule, least)| score >= least.into() && rules.is_on(rule))?;
+            Some(Match {
+                start,
+                end,
+                rule,
+                disguises: Disguises::NONE,
+            })
+        };
+        let weight = |found: &Match| Some(info(rules, found.rule).weight);
+        let mut heaviest = None;
+        let lines = self.units.chunk_by(|_, next| !next.opens_line(text));
+        let lines = lines.filter(|line| line.len() < self.units.len());
+        for found in lines.filter_map(&mut score) {
+            heaviest = heaviest.max(weight(&found));
+            keep(rules, &mut self.matches, found);
+        }
+        if let Some(found) = score(&self.units).filter(|found| weight(found) > heaviest) {
+            keep(rules, &mut self.matches, found);
         }
     }
 
