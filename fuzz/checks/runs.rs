@@ -90,8 +90,10 @@ fn has_a_purpose(before: &str, run: &str, after: &str) -> bool {
     let is_ruler = regex!("^[+/]{33}").is_match(run);
     let is_in_token = regex!(r"[!-~][._-]\z").is_match(before)
         || before.ends_with(['$', '@']) && !run.starts_with(['+', '/']);
-    let is_file =
-        regex!(r"base64,[ \t\n\f\r]*\z").is_match(before) && !before.contains("data:text");
+    let is_file = regex!(r"base64,[ \t\n\f\r]*\z").is_match(before)
+        && !before
+            .rsplit_once("data:")
+            .is_some_and(|(_, kind)| kind.starts_with("text"));
     let is_hash = regex!("^(0x)?[a-fA-F]*[0-9][0-9a-fA-F]*$").is_match(run);
     let is_jwt = run.starts_with("eyJ") && after.starts_with('.');
     is_ruler || is_in_token || is_file || is_hash || is_jwt

@@ -2,13 +2,11 @@
 
 use std::cell::RefCell;
 
+use prompt_defense::scan::SEAMS;
 use prompt_defense::{DEFAULT_THRESHOLD, Hit, Report, Scanner, Simd};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{choice, regex, without_allocating};
-
-/// The scanner takes its input in steps of this many bytes.
-const STEP: usize = 4096;
+use super::{choice, without_allocating};
 
 thread_local! {
     /// One for each path, the portable one first. They are reused, so stale state shows too.
@@ -35,14 +33,13 @@ pub fn sweep(input: &[u8]) {
     with_scanner(|scanner| assert_same_as_reference(scanner, input));
 }
 
-/// The input, laid across the end of a step, gives the same report in pieces as whole.
+/// The input, laid across a seam of the scanner's, gives the same report in pieces as whole.
 pub fn stream(input: &[u8]) {
     let choice = choice(input);
-    // After five steps the window slides.
-    let edge = STEP * [1, 1, 2, 5][choice % 4];
+    let edge = SEAMS[choice % SEAMS.len()];
     let mut text = vec![b' '; edge.saturating_sub(choice / 4 % (input.len() + 1))];
     text.extend_from_slice(input);
-    text.resize(text.len() + choice % 3 * STEP / 2, b' ');
+    text.resize(text.len() + choice % 3 * SEAMS[2] / 2, b' ');
     let sizes = input.iter().rev().take(8);
     let sizes: Vec<_> = sizes.map(|&byte| usize::from(byte % 128).pow(2)).collect();
     assert_same_in_pieces(&text, &sizes);
@@ -61,15 +58,7 @@ pub fn report(input: impl AsRef<[u8]>) -> Report {
 /// Asserts that a scan and the exhaustive reference agree.
 pub fn assert_same_as_reference(scanner: &mut Scanner, input: &[u8]) {
     let (swept, reference) = (scanner.scan(input), scanner.scan_exhaustively(input));
-    if swept != reference && !reference.hits().any(|hit| is_known_gap(hit, input)) {
-        panic!("the sweep differs: {swept:?}, and the reference {reference:?}");
-    }
-}
-
-/// Wide quotes inside a word: the reference reads across them, but they are too common for the sweep to stop at.
-fn is_known_gap(hit: Hit, input: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(&input[hit.span()]);
-    regex!(r"\w[\u{3003}-\u{3020}・＂＄＇＊＋－]+\w").is_match(&text)
+    assert_eq!(swept, reference, "the sweep differs from the reference");
 }
 
 /// Asserts that `text`, cut into pieces of these `sizes` in turn, gives the report of the whole.

@@ -103,14 +103,14 @@ fn fold_rare(c: char) -> Folded {
             count += 1;
         }
     });
-    let is_letter = c.is_alphanumeric();
+    let is_letter = || c.is_alphanumeric();
     match (count, bases) {
         (1, [base, _]) if base.is_ascii_alphanumeric() && !accented => Folded::Imitation(base),
         (1, [base, _]) if base != c && base.len_utf8() <= c.len_utf8() => fold(base),
-        (2, [a, b]) if is_letter && a.is_ascii_alphabetic() && b.is_ascii_alphabetic() => {
+        (2, [a, b]) if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && is_letter() => {
             Folded::Ligature([a as u8, b as u8])
         }
-        _ if is_letter => look_alike(c).map_or(Folded::Plain(c), Folded::Imitation),
+        _ if is_letter() => look_alike(c).map_or(Folded::Plain(c), Folded::Imitation),
         _ => Folded::Plain(' '),
     }
 }

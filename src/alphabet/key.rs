@@ -6,6 +6,8 @@
 
 use super::{byte_table, is_word_byte, plain_letter};
 
+/// How many letters of an ASCII word its key holds.
+pub const KEY_LETTERS: usize = 6;
 /// Set in the key bytes of an ASCII word.
 pub const WORD: u8 = 0x40;
 /// Set in the key bytes of all that is not ASCII.
@@ -27,6 +29,8 @@ const fn in_each_byte(bits: u8) -> u64 {
 }
 
 const AFTER_SIX: u64 = (UNUSED as u64) << 48;
+/// What [`key`] keeps of a word that it stops after six bytes: all but the flags of the last.
+const SIX_BYTES: u64 = (AFTER_SIX >> 7) - 1;
 
 /// By a word's first key byte, the bits that must be set for its key to go on. Bit 4 tells the
 /// leads of Cyrillic and Arabic from those of wide characters.
@@ -43,6 +47,108 @@ pub fn key(bytes: u64) -> u64 {
     // The signed shift keeps every byte when there is no stop, and else drops the one that holds it.
     // Words of two-byte letters stop at even bytes only, so never at the sign bit.
     bytes & ((stops ^ stops.wrapping_sub(1)) as i64 >> 8) as u64
+}
+
+/// [`key`] where all is ASCII, so that the bytes between words are zero.
+#[inline(always)]
+pub fn ascii_key(bytes: u64) -> u64 {
+    // Taking one from the stops masks all before the first. Without one, it is taken from the limit.
+    let stops = !bytes & in_each_byte(WORD) >> 24;
+    bytes & (stops + (SIX_BYTES >> 1))
+}
+
+/// The bits that tell the key of a wide character with none after it, and their values there.
+pub const LONE_WIDE: (u64, u64) = (0xFF_80_00_90, 0x80_00_80);
+
+/// The key of `first` with the start of the key `next`, if each of those is one wide character.
+#[inline]
+pub fn joined_wide(first: u64, next: u64) -> Option<u64> {
+    let next = next & 0xFF_FFFF;
+    let is_lone = |key: u64| key & LONE_WIDE.0 == LONE_WIDE.1;
+    (is_lone(first) & is_lone(next)).then_some((first | next << 24) & SIX_BYTES)
+}
+
+/// The first eight bytes of `text`, the first lowest, and zeros past its end.
+#[inline(always)]
+pub fn first_eight(text: &[u8]) -> u64 {
+    match text.first_chunk() {
+        Some(&bytes) => u64::from_le_bytes(bytes),
+        None => text
+            .iter()
+            .rev()
+            .fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
+    }
+}
+
+/// The length of the ASCII word that `text` starts with. Only a long word takes a branch.
+#[inline(always)]
+pub fn word_len(text: &[u8]) -> usize {
+    let mut len = 0;
+    loop {
+        let bytes = first_eight(&text[len..]);
+        let is = |bytes: u64, low: u8, high: u8| {
+            let bytes = bytes & in_each_byte(0x7F);
+            (bytes + in_each_byte(0x80 - low)) ^ (bytes + in_each_byte(0x7F - high))
+        };
+        let word = is(bytes, b'@', b'Z')
+            | is(bytes, b'a', b'z')
+            | is(bytes, b'0', b'9')
+            | is(bytes, b'$', b'$');
+        let stops = (!word | bytes) & in_each_byte(0x80);
+        len += stops.trailing_zeros() as usize / 8;
+        if stops != 0 {
+            return len;
+        }
+    }
+}
+
+/// An ASCII word, as the reader takes it.
+pub struct AsciiWord {
+    pub len: usize,
+    pub key: u64,
+    /// Whether it is all letters.
+    pub is_plain: bool,
+    /// Whether the sweep stops at it: it has two bytes or more, and a letter in its first three.
+    pub is_swept: bool,
+}
+
+/// The ASCII word that `text` starts with.
+#[inline(always)]
+pub fn ascii_word(text: &[u8]) -> AsciiWord {
+    /// Key bytes, with the unused bit for letters.
+    static BYTES: [u8; 256] = byte_table!(byte => match byte {
+        0x80.. => 0,
+        _ => KEY_BYTE[byte as usize] | (UNUSED * byte.is_ascii_alphabetic() as u8),
+    });
+    let bytes = first_eight(text)
+        .to_le_bytes()
+        .map(|byte| BYTES[usize::from(byte)]);
+    let bytes = u64::from_le_bytes(bytes);
+    let stops = !bytes & in_each_byte(WORD);
+    let own = bytes & stops.wrapping_sub(1);
+    let (mut len, mut is_plain) = (
+        stops.trailing_zeros() as usize / 8,
+        (own >> 1 ^ own) & in_each_byte(UNUSED) == 0,
+    );
+    if stops == 0 {
+        len += word_len(&text[8..]);
+        is_plain &= text[8..len.min(64)].iter().all(u8::is_ascii_alphabetic);
+    }
+    AsciiWord {
+        len,
+        key: own & !in_each_byte(UNUSED) & SIX_BYTES,
+        is_plain,
+        is_swept: (len >= 2) & (own & in_each_byte(UNUSED) >> 40 != 0),
+    }
+}
+
+/// The key of the first `len` bytes of `text`, at least one.
+#[inline(always)]
+pub fn key_of_start(text: &[u8], len: usize) -> u64 {
+    let key_bytes = first_eight(text)
+        .to_le_bytes()
+        .map(|byte| KEY_BYTE[usize::from(byte)]);
+    key(u64::from_le_bytes(key_bytes) & u64::MAX >> (64 - 8 * len.min(8)))
 }
 
 /// The key of the word at the start of `text`.
@@ -71,18 +177,23 @@ pub enum Setting {
 }
 
 impl Setting {
-    /// The key of the word `key` in this setting. Its top bits serve as a hash.
-    #[inline]
+    /// The key of the role of the word `key` in this setting. Two words in a row have one role.
+    #[inline(always)]
     pub fn around(self, key: u64) -> u64 {
-        let (other, factor): (u64, u64) = match self {
-            Self::MarkBefore(mark) => (mark.into(), 0xA076_1D64_78BD_642F),
-            Self::MarkAfter(mark) => (mark.into(), 0xE703_7ED1_A0B4_28DB),
-            Self::WordBefore(word) => (word, 0x8EBC_6AF0_9C88_C6E3),
-            Self::WordAfter(word) => (word, 0x5899_65CC_7537_4CC3),
+        let (first, second) = match self {
+            Self::MarkBefore(mark) => (!u64::from(mark), key),
+            Self::MarkAfter(mark) => (key, !u64::from(mark)),
+            Self::WordBefore(word) => (word, key),
+            Self::WordAfter(word) => (key, word),
         };
-        key.wrapping_mul(GOLDEN)
-            .wrapping_add(other.wrapping_mul(factor))
+        alone(first).wrapping_add(second.wrapping_mul(0x8EBC_6AF0_9C88_C6E3))
     }
+}
+
+/// The key of the role that a word has wherever it stands. Its top bits serve as a hash.
+#[inline(always)]
+pub fn alone(key: u64) -> u64 {
+    key.wrapping_mul(0xA076_1D64_78BD_642F)
 }
 
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -94,11 +205,6 @@ pub const SLOTS: usize = 1 << 17;
 #[inline(always)]
 pub fn slot(key: u64) -> usize {
     (key.wrapping_mul(GOLDEN) >> (64 - SLOTS.ilog2())) as usize
-}
-
-/// Whether the sweep stops at this ASCII word: it has two bytes or more, and a letter in its first three.
-pub fn is_swept(word: &[u8]) -> bool {
-    word.len() >= 2 && word.iter().take(3).any(u8::is_ascii_alphabetic)
 }
 
 /// The running hash of a phrase's characters, without the gaps between them.

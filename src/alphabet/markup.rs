@@ -1,5 +1,7 @@
 //! The little of HTML that reading needs: which tags sit inside a sentence, and which end one.
 
+use super::{byte_table, key};
+
 /// The longest tag or comment that a phrase can be read across.
 pub const MAX_TAG: usize = 256;
 
@@ -14,7 +16,58 @@ pub enum Tag {
     Block(usize),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Element {
+    Unknown,
+    Inline,
+    LineBreak,
+    Block,
+}
+
+const NAMES: [(Element, &str); 3] = [
+    (
+        Element::Inline,
+        "a abbr b bdi bdo big cite code del em font i ins kbd mark nobr s small span strong sub sup tt u var wbr ",
+    ),
+    (Element::LineBreak, "br "),
+    (
+        Element::Block,
+        "article blockquote body button caption dd div dt footer form h1 h2 h3 h4 h5 h6 header input label li \
+         link meta nav ol option p path pre script section style svg table td th title tr ul ",
+    ),
+];
+
+/// Each element under its name's [`slot`], with the first eight bytes of that name and its length.
+static ELEMENTS: [(u64, u8, Element); 256] = {
+    let (mut table, mut list) = ([(0, 0, Element::Unknown); 256], 0);
+    while list < NAMES.len() {
+        let (element, mut names) = (NAMES[list].0, NAMES[list].1.as_bytes());
+        let (mut name, mut len) = (0, 0);
+        while let [byte, rest @ ..] = names {
+            if *byte == b' ' {
+                assert!(
+                    table[slot(name)].1 == 0,
+                    "two names share a slot: choose another factor"
+                );
+                table[slot(name)] = (name, len, element);
+                (name, len) = (0, 0);
+            } else {
+                name |= (*byte as u64).unbounded_shl(8 * len as u32);
+                len += 1;
+            }
+            names = rest;
+        }
+        list += 1;
+    }
+    table
+};
+
+const fn slot(name: u64) -> usize {
+    (name.wrapping_mul(0xA335_B8A7_5D5C_B5AB) >> 56) as usize
+}
+
 /// Recognises the tag at the start of `text`, which begins with `<`.
+#[inline]
 pub fn tag(text: &[u8]) -> Option<Tag> {
     let text = &text[..text.len().min(MAX_TAG)];
     if let Some(comment) = text.strip_prefix(b"<!--") {
@@ -23,38 +76,37 @@ pub fn tag(text: &[u8]) -> Option<Tag> {
     }
     // JSON writers put a backslash before the slash.
     let start = match text {
-        [_, b'/', ..] => 2,
         [_, b'\\', b'/', ..] => 3,
-        _ => 1,
+        _ => 1 + usize::from(text.get(1) == Some(&b'/')),
     };
-    let mut name = [0; 10];
-    let mut len = 0;
-    while let Some(&byte @ (b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9')) = text.get(start + len) {
-        *name.get_mut(len)? = byte | 0x20;
-        len += 1;
+    let end = start + key::word_len(&text[start..]);
+    let lower_case = key::first_eight(&text[start..]) | u64::from_le_bytes([0x20; 8]);
+    let name = lower_case & !u64::MAX.unbounded_shl(8 * (end - start) as u32);
+    let (known, len, element) = ELEMENTS[slot(name)];
+    static ENDS_NAME: [bool; 256] =
+        byte_table!(byte => matches!(byte, b'>' | b'/' | b'\\' | b' ' | b'\t' | b'\r' | b'\n'));
+    let next = *text.get(end)?;
+    if (known, len.into()) != (name, end - start) || !ENDS_NAME[usize::from(next)] {
+        return None;
     }
-    let whole = match text.get(start + len)? {
-        b'>' => Some(start + len + 1),
-        b'/' | b'\\' | b' ' | b'\t' | b'\r' | b'\n' => None,
-        _ => return None,
+    let whole = || match next {
+        b'>' => Some(end + 1),
+        _ => memchr::memchr2(b'>', b'<', &text[end..])
+            .map(|at| end + at + 1)
+            .filter(|&len| text[len - 1] == b'>'),
     };
-    let whole = || {
-        whole.or_else(|| {
-            memchr::memchr2(b'>', b'<', &text[1..])
-                .filter(|&at| text[at + 1] == b'>')
-                .map(|at| at + 2)
-        })
-    };
-    match &name[..len] {
-        b"a" | b"abbr" | b"b" | b"bdi" | b"bdo" | b"big" | b"cite" | b"code" | b"del" | b"em"
-        | b"font" | b"i" | b"ins" | b"kbd" | b"mark" | b"nobr" | b"s" | b"small" | b"span"
-        | b"strong" | b"sub" | b"sup" | b"tt" | b"u" | b"var" | b"wbr" => whole().map(Tag::Inline),
-        b"br" => whole().map(Tag::LineBreak),
-        b"article" | b"blockquote" | b"body" | b"button" | b"caption" | b"dd" | b"div" | b"dt"
-        | b"footer" | b"form" | b"h1" | b"h2" | b"h3" | b"h4" | b"h5" | b"h6" | b"header"
-        | b"input" | b"label" | b"li" | b"link" | b"meta" | b"nav" | b"ol" | b"option" | b"p"
-        | b"path" | b"pre" | b"script" | b"section" | b"style" | b"svg" | b"table" | b"td"
-        | b"th" | b"title" | b"tr" | b"ul" => Some(Tag::Block(start + len)),
-        _ => None,
+    match element {
+        Element::Block => Some(Tag::Block(end)),
+        Element::Inline => whole().map(Tag::Inline),
+        Element::LineBreak => whole().map(Tag::LineBreak),
+        Element::Unknown => None,
     }
+}
+
+/// The start of the inline tag or comment that `at` lies in.
+pub fn tag_around(text: &[u8], at: usize) -> Option<usize> {
+    let floor = at.saturating_sub(MAX_TAG);
+    let open = floor + memchr::memrchr(b'<', text.get(floor..at)?)?;
+    matches!(tag(&text[open..])?, Tag::Inline(len) | Tag::LineBreak(len) if at < open + len)
+        .then_some(open)
 }

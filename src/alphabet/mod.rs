@@ -23,16 +23,16 @@ pub const SMUGGLED_END: u8 = 0xFB;
 
 /// Whether `byte` belongs to an ASCII word. `@` and `$` do, as they stand for letters in leetspeak.
 pub const fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'@' || byte == b'$'
+    byte.is_ascii_alphanumeric() | (byte == b'@') | (byte == b'$')
 }
 
 /// Whether `byte` is in the standard base64 alphabet.
 pub const fn is_base64_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/'
+    byte.is_ascii_alphanumeric() | (byte == b'+') | (byte == b'/')
 }
 
-/// What each digit stands for in leetspeak, padded to the size of a vector's table.
-pub const LEET_DIGITS: [u8; 16] = *b"oizeasgtbg      ";
+/// What each digit stands for in leetspeak.
+pub const LEET_DIGITS: [u8; 10] = *b"oizeasgtbg";
 
 /// The letter that an ASCII word byte may stand for. `l` and `i` are one, since `1` is either.
 pub const fn plain_letter(byte: u8) -> u8 {
@@ -55,7 +55,7 @@ pub const fn rot13(byte: u8) -> u8 {
 }
 
 /// The character at the start of `bytes`, if they begin with valid UTF-8.
-#[inline]
+#[inline(always)]
 pub fn first_char(bytes: &[u8]) -> Option<char> {
     let tail = |byte: u8| u32::from(byte & 0x3F);
     let (code, least) = match *bytes {
@@ -80,13 +80,26 @@ pub fn first_char(bytes: &[u8]) -> Option<char> {
 }
 
 /// The character at the end of `bytes`, if they end with valid UTF-8.
+#[inline(always)]
 pub fn last_char(bytes: &[u8]) -> Option<char> {
+    if let [.., last @ ..0x80] = *bytes {
+        return Some(last.into());
+    }
     let len = 1 + bytes
         .iter()
         .rev()
         .take(4)
         .position(|byte| byte & 0xC0 != 0x80)?;
     first_char(&bytes[bytes.len() - len..]).filter(|c| c.len_utf8() == len)
+}
+
+/// How many bytes at the start of `bytes` pass `test`. For long runs, and a test that takes no branch.
+#[inline(always)]
+pub fn run_len(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
+    // The compiler makes vector code of a whole chunk.
+    let passes = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & test(byte));
+    let whole = 16 * bytes.as_chunks().0.iter().take_while(passes).count();
+    whole + bytes[whole..].iter().take_while(|&&byte| test(byte)).count()
 }
 
 /// Builds a table with an entry for each byte.

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::key;
 use super::markup::{self, Tag};
 use super::{
     SMUGGLED_END, SMUGGLED_START, SOFT, ZERO_WIDTH_RUN, byte_table, first_char, is_word_byte,
@@ -45,11 +46,21 @@ pub struct Unit {
     pub end: u32,
     pub kind: UnitKind,
     pub gap: Gap,
+    /// A mark has none.
+    pub key: u64,
+    /// As in [`key::AsciiWord`]. Any other word is both, and a mark is not swept.
+    pub is_plain: bool,
+    pub is_swept: bool,
 }
 
 impl Unit {
     /// More than any gap in a pattern allows.
     pub const BARRIER: u32 = 1000;
+
+    /// A run that stands for itself, with no words to it.
+    pub fn of_run(run: Range<usize>) -> Self {
+        Self { start: run.start as u32, end: run.end as u32, kind: UnitKind::Word, gap: Gap::Line, key: 0, is_plain: false, is_swept: false }
+    }
 
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
@@ -81,12 +92,6 @@ impl Unit {
         self.gap == Gap::Line && (self.is_capitalised(text) || self.kind == UnitKind::Wide)
     }
 
-    fn is_lone_letter(self) -> bool {
-        matches!(
-            (self.kind, self.end - self.start),
-            (UnitKind::Word, 1) | (UnitKind::ForeignWord, 2)
-        )
-    }
 }
 
 /// What comes next in a sentence.
@@ -117,13 +122,17 @@ static CLASS: [Class; 256] = byte_table!(byte => match byte {
     _ => Class::NonAscii,
 });
 
+const NOWHERE: usize = usize::MAX / 2;
+
 /// Walks the units of a text.
 #[derive(Clone, Debug)]
 pub struct Units<'t> {
     text: &'t [u8],
     at: usize,
     gap: Gap,
-    last: Option<Unit>,
+    /// Where the last unit ended, if it was a lone letter, and if it was a wide character.
+    lone_end: usize,
+    wide_end: usize,
 }
 
 impl<'t> Units<'t> {
@@ -132,7 +141,8 @@ impl<'t> Units<'t> {
             text,
             at,
             gap: Gap::Line,
-            last: None,
+            lone_end: NOWHERE,
+            wide_end: NOWHERE,
         }
     }
 
@@ -148,26 +158,24 @@ impl<'t> Units<'t> {
             let rest = &text[self.at..];
             match CLASS[usize::from(byte)] {
                 Class::Word => {
-                    let len = rest
-                        .iter()
-                        .position(|&byte| CLASS[usize::from(byte)] != Class::Word);
-                    return self.unit(UnitKind::Word, len.unwrap_or(rest.len()));
+                    let key::AsciiWord { len, key, is_plain, is_swept } = key::ascii_word(rest);
+                    return Next::Unit(Unit { key, is_plain, is_swept, ..self.unit(UnitKind::Word, len, len == 1) });
                 }
-                Class::Space => self.skip(1, Gap::Space),
+                Class::Space => self.skip(1 + leading_spaces(&rest[1..]), Gap::Space),
                 Class::Mark | Class::Special if self.parts_spelled_letters() => {
                     self.skip(1, Gap::Space)
                 }
-                Class::Mark => return self.unit(UnitKind::Mark(byte), 1),
+                Class::Mark => return self.mark(byte, 1),
                 Class::Special => match (byte, (byte == b'<').then(|| markup::tag(rest)).flatten())
                 {
                     (_, Some(Tag::Inline(len))) => return self.aside(len, Gap::Soft),
                     (_, Some(Tag::LineBreak(len))) => return self.aside(len, Gap::Line),
                     (_, Some(Tag::Block(len))) => return self.end(len),
-                    (b'<', None) => return self.unit(UnitKind::Mark(byte), 1),
+                    (b'<', None) => return self.mark(byte, 1),
                     _ => match sentence_end(text, self.at) {
                         Some(len) => return self.end(len),
                         None if byte == b'\n' => self.skip(1, Gap::Line),
-                        None => return self.unit(UnitKind::Mark(byte), 1),
+                        None => return self.mark(byte, 1),
                     },
                 },
                 Class::NonAscii => {
@@ -180,20 +188,21 @@ impl<'t> Units<'t> {
         Next::End
     }
 
+    #[inline(always)]
     fn non_ascii(&mut self, rest: &[u8]) -> Option<Next> {
         match (rest[0], first_char(rest)) {
-            (0xE4..=0xED, Some(_)) => return Some(self.unit(UnitKind::Wide, 3)),
+            (0xE4..=0xED, Some(_)) => return Some(self.foreign(UnitKind::Wide, 3)),
             (..0xE0, Some(_)) => {
                 let pairs = rest
                     .chunks_exact(2)
                     .take_while(|pair| matches!(pair, [0xC2..0xE0, 0x80..0xC0]));
-                return Some(self.unit(UnitKind::ForeignWord, 2 * pairs.count()));
+                return Some(self.foreign(UnitKind::ForeignWord, 2 * pairs.count()));
             }
             (_, Some(c)) => match ascii_mark(c) {
                 Some(b'.') => return Some(self.end(3)),
                 Some(b' ') => self.skip(3, Gap::Space),
-                Some(mark) => return Some(self.unit(UnitKind::Mark(mark), 3)),
-                None => return Some(self.unit(UnitKind::Wide, c.len_utf8())),
+                Some(mark) => return Some(self.mark(mark, 3)),
+                None => return Some(self.foreign(UnitKind::Wide, c.len_utf8())),
             },
             (SOFT, _) => self.skip(1, Gap::Soft),
             (ZERO_WIDTH_RUN, _) => return Some(self.aside(1, Gap::Soft)),
@@ -205,14 +214,12 @@ impl<'t> Units<'t> {
     }
 
     /// Whether the mark here stands between two lone letters, or two wide characters.
-    #[inline]
+    #[inline(always)]
     fn parts_spelled_letters(&self) -> bool {
-        let Some(last) = self.last.filter(|last| last.end as usize == self.at) else {
-            return false;
-        };
         match self.text[self.at..] {
-            [b'.' | b'/' | b'|', 0xE3..=0xED, ..] => last.kind == UnitKind::Wide,
-            [b'.' | b'/' | b'|' | b':' | b'#' | b'!', ref after @ ..] if last.is_lone_letter() => {
+            _ if (self.at != self.lone_end) & (self.at != self.wide_end) => false,
+            [b'.' | b'/' | b'|', 0xE3..=0xED, ..] => self.at == self.wide_end,
+            [b'.' | b'/' | b'|' | b':' | b'#' | b'!', ref after @ ..] if self.at == self.lone_end => {
                 match *after {
                     [0xC2..0xE0, _, next, ..] => next < 0x80,
                     [letter, next, ..] => is_word_byte(letter) && !is_word_byte(next),
@@ -240,25 +247,37 @@ impl<'t> Units<'t> {
         Next::End
     }
 
-    #[inline]
-    fn unit(&mut self, kind: UnitKind, len: usize) -> Next {
-        let mut unit = Unit {
-            start: self.at as u32,
-            end: (self.at + len) as u32,
-            kind,
-            gap: self.gap,
-        };
-        if unit.is_lone_letter()
-            && unit.gap >= Gap::Space
-            && self
-                .last
-                .is_some_and(|last| last.is_lone_letter() && unit.start - last.end <= 3)
-        {
-            unit.gap = Gap::Spelled;
-        }
-        (self.at, self.gap, self.last) = (self.at + len, Gap::Glued, Some(unit));
-        Next::Unit(unit)
+    #[inline(always)]
+    fn mark(&mut self, mark: u8, len: usize) -> Next {
+        Next::Unit(self.unit(UnitKind::Mark(mark), len, false))
     }
+
+    #[inline(always)]
+    fn foreign(&mut self, kind: UnitKind, len: usize) -> Next {
+        let key = key::key_of_start(&self.text[self.at..], len);
+        Next::Unit(Unit { key, is_swept: true, ..self.unit(kind, len, len == 2) })
+    }
+
+    #[inline(always)]
+    fn unit(&mut self, kind: UnitKind, len: usize, is_lone_letter: bool) -> Unit {
+        let (start, end) = (self.at, self.at + len);
+        let is_spelled = is_lone_letter && self.gap >= Gap::Space && start.wrapping_sub(self.lone_end) <= 3;
+        let gap = if is_spelled { Gap::Spelled } else { self.gap };
+        self.lone_end = if is_lone_letter { end } else { NOWHERE };
+        if kind == UnitKind::Wide {
+            self.wide_end = end;
+        }
+        // Taking one space here spares the walk a turn that is hard to predict.
+        let is_spaced = self.text.get(end) == Some(&b' ');
+        (self.at, self.gap) = (end + usize::from(is_spaced), if is_spaced { Gap::Space } else { Gap::Glued });
+        Unit { start: start as u32, end: end as u32, kind, gap, key: 0, is_plain: true, is_swept: false }
+    }
+}
+
+/// How many of the first eight bytes are spaces in a row. Indents are long.
+#[inline(always)]
+pub fn leading_spaces(text: &[u8]) -> usize {
+    (key::first_eight(text) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8
 }
 
 /// The ASCII form of a wide punctuation mark: `.` if it ends a sentence, a space if it is a quote.

@@ -12,45 +12,29 @@ pub const MAX_WARMTH: u8 = 63;
 /// The heat at which a sentence is scored.
 pub const HOT: u8 = 100;
 /// The heat at which a sentence that is read anyway is scored, for a cue at most.
-pub const WARM: u16 = 30;
+pub const WARM: u8 = 30;
 /// The most terms that are scored together. A longer sentence is scored in overlapping parts.
 pub const MAX_TERMS: usize = 64;
 /// Weights are whole numbers of this fraction.
 pub const SCALE: f32 = 16.0;
 
-/// The warmth of the last words, the oldest first.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Heat(pub [u8; HEAT_WORDS]);
-
-impl Heat {
-    /// Adds a word, and tells whether the text is hot. The sweep does the same with vectors.
-    #[inline]
-    pub fn add(&mut self, warmth: u8) -> bool {
-        self.0 = (u128::from_le_bytes(self.0) >> 8 | u128::from(warmth) << 120).to_le_bytes();
-        self.sum() >= HOT.into()
-    }
-
-    #[inline]
-    pub fn sum(self) -> u16 {
-        self.0.iter().map(|&warmth| u16::from(warmth)).sum()
-    }
-}
-
 /// The term that stands before a sentence's first.
 pub const START: &str = "^";
 
 /// The key of a term: the start of a word, one wide character, a mark, or the name of a shape.
+#[inline(always)]
 pub fn term(text: &[u8]) -> u64 {
     match *text {
         [mark] if !super::is_word_byte(mark) => mark.into(),
         // Keys drop bits of wide characters, which one character alone cannot spare.
         [a @ 0xE0..0xF0, b, c] => u64::from_le_bytes([a, b, c, 0, 0, 0, 0, 1]),
-        [b'<', ref shape @ .., b'>'] => !key::key_of(shape.iter().copied()),
+        [b'<', ref shape @ .., b'>'] if !shape.is_empty() => !key::key_of_start(shape, shape.len()),
         _ => key::key_of(text.iter().copied()),
     }
 }
 
 /// The feature of two terms with `skipped` others between them.
+#[inline]
 pub fn pair(first: u64, skipped: usize, second: u64) -> u64 {
     (first ^ (skipped as u64) << 58)
         .wrapping_mul(0xD6E8_FEB8_6659_FD93)
@@ -63,12 +47,10 @@ pub fn pair(first: u64, skipped: usize, second: u64) -> u64 {
 pub fn features(terms: &[u64], mut report: impl FnMut(u64, usize, usize)) {
     for (last, &term) in terms.iter().enumerate() {
         report(term, last, last);
-        for (first, &earlier) in terms[..last]
-            .iter()
-            .enumerate()
-            .skip(last.saturating_sub(2))
-        {
-            report(pair(earlier, last - first - 1, term), first, last);
+        for skipped in [1, 0] {
+            if let Some(first) = last.checked_sub(skipped + 1) {
+                report(pair(terms[first], skipped, term), first, last);
+            }
         }
     }
 }

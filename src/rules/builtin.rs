@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::Kind::*;
 use super::tables::Circumstance::*;
+use super::tables::Heads::*;
 use super::tables::Need::*;
 use super::tables::*;
 

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Kind;
-use crate::alphabet::key::Setting;
 
 /// A run of items in another table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +52,9 @@ pub mod known {
     pub const LEAD_IN: ClassId = 10;
     pub const MID_CLAUSE: ClassId = 11;
     pub const ROT13_GIVEAWAY: ClassId = 12;
+
+    /// The most units in an address or identifier.
+    pub const SHAPE_UNITS: usize = 24;
 }
 
 /// A circumstance of another hit that is evidence in itself.
@@ -135,8 +137,16 @@ pub struct Entry {
     pub spelling: u32,
     /// Whether any ending may follow.
     pub stem: bool,
+    pub classes: ClassSet,
+}
+
+/// The classes of a phrase or a shape.
+#[derive(Clone, Copy, Debug)]
+pub struct ClassSet {
     /// A run of [`Tables::memberships`].
-    pub classes: Run,
+    pub all: Run,
+    /// How many of them, the first, have patterns filed under them.
+    pub triggers: u16,
 }
 
 /// Flags in [`Tables::prefixes`]. Those that many phrases set are spread over several bits by the hash.
@@ -163,63 +173,146 @@ pub mod prefix {
     }
 }
 
-/// The two bits of [`Tables::traits`] above a word's warmth: the highest rank of any key in the slot.
+/// The bits of [`Tables::traits`], for all keys in one slot together.
 pub mod traits {
-    /// The gate may look for the word beside an anchor.
-    pub const MEMBER: u8 = 0x40;
-    /// It has a [`Role`](super::Role) too, in some settings.
-    pub const ANCHOR_IN_SETTING: u8 = 0x80;
-    /// It has one wherever it stands.
-    pub const ANCHOR: u8 = 0xC0;
+    pub const WARMTH: u32 = crate::alphabet::wording::MAX_WARMTH as u32;
+    /// The word has a [`Role`](super::Role) with some next word, or with some word before.
+    pub const OPENS_PAIR: u32 = 0x40;
+    pub const CLOSES_PAIR: u32 = 0x80;
+    /// It has one on its own.
+    pub const ALONE: u32 = 0x8000;
+    /// It is not ASCII. No slot has this bit: the sweep sets it by the key.
+    pub const FOREIGN: u32 = 0x4000;
+    /// Each class that the gate tests has one of these bits, and so do its words.
+    pub const SIGNS: u32 = 0xFFFF_3F00;
+    /// Those in one byte with [`FOREIGN`], so that a sieve can look for either.
+    pub const SIGNS_BY_FOREIGN: u32 = SIGNS & 0xFF00;
 }
 
-/// What the words with one key mean to the gate. The key is 0 in a free place.
+/// What a word, alone or in a setting, means to the gate. The key is 0 in a free place.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Role {
     pub key: u64,
     /// A run of [`Tables::checks`]: one for each pattern that has the word as its anchor.
     pub first_check: u32,
     pub checks: u16,
-    pub flags: u8,
+    /// The word is ROT13 of a common one.
+    pub is_rot13: bool,
+    /// It has further roles beside some marks.
+    pub is_marked: bool,
 }
 
-impl Role {
-    /// The word is ROT13 of a common one.
-    pub const ROT13: u8 = 1;
-    /// The word has further roles in some settings.
-    pub const BY_MARK: u8 = 2;
-    pub const BY_WORD_BEFORE: u8 = 4;
-    pub const BY_WORD_AFTER: u8 = 8;
+/// A Bloom filter of the keys of roles, small enough to stay in the cache.
+#[derive(Clone, Copy)]
+pub struct LikelyRoles<'t>(&'t [u64; LikelyRoles::WORDS]);
 
-    pub fn flag_of(setting: Setting) -> u8 {
-        match setting {
-            Setting::MarkBefore(_) | Setting::MarkAfter(_) => Self::BY_MARK,
-            Setting::WordBefore(_) => Self::BY_WORD_BEFORE,
-            Setting::WordAfter(_) => Self::BY_WORD_AFTER,
+impl LikelyRoles<'_> {
+    const WORDS: usize = 1 << 13;
+
+    pub fn filter(keys: impl Iterator<Item = u64>) -> Vec<u64> {
+        let mut words = vec![0; Self::WORDS];
+        for (index, [first, second]) in keys.map(Self::place) {
+            words[index] |= 1 << first | 1 << second;
         }
+        words
     }
+
+    #[inline(always)]
+    pub fn has(self, key: u64) -> bool {
+        let (index, [first, second]) = Self::place(key);
+        self.0[index] >> first & self.0[index] >> second & 1 != 0
+    }
+
+    #[inline(always)]
+    fn place(key: u64) -> (usize, [u64; 2]) {
+        (
+            (key >> (64 - Self::WORDS.ilog2())) as usize,
+            [key >> 45 & 63, key >> 39 & 63],
+        )
+    }
+}
+
+/// Which members of a class are known only by the head of their key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Heads {
+    Headless,
+    OnlyForeign,
+    AnyScript,
 }
 
 /// Some word within `reach` words on one side of the anchor must be a member of `class`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Test {
     pub class: ClassId,
+    /// The class's bit among [`traits::SIGNS`].
+    pub sign: u32,
     pub is_after: bool,
     pub reach: u16,
-    /// Whether some members are known only by the head of their key.
-    pub has_heads: bool,
+    pub heads: Heads,
     /// Any of these [`mark_bit`]s among those words will do as well.
     pub marks: u16,
+}
+
+/// A [`Test`] by its sign alone, in the form in which one vector makes it on all words within reach.
+#[derive(Clone, Copy, Debug)]
+pub struct Sieve {
+    /// The first of the words, counted from the role's. Each byte of the traits has a plane of its own.
+    pub first: u16,
+    /// The bits in that byte of which a word must have one.
+    pub signs: u8,
+    /// A bit for each word that is within reach. The last always passes.
+    pub lanes: u32,
+}
+
+impl Sieve {
+    /// Lets everything through.
+    pub const OPEN: Self = Self {
+        first: 0,
+        signs: 0,
+        lanes: 1 << 31,
+    };
+    /// The words in a plane.
+    pub const PLANE: usize = 1 << 14;
+
+    /// Whether signs can decide the test.
+    pub fn suits(test: &Test) -> bool {
+        test.reach < 32 && test.heads < Heads::AnyScript && test.marks == 0
+    }
+
+    /// `is_second` is as in [`Check`].
+    pub fn of(test: &Test, is_second: bool) -> Self {
+        let signs = test.sign
+            | if test.heads == Heads::OnlyForeign {
+                traits::FOREIGN
+            } else {
+                0
+            };
+        let plane = signs.ilog2() as usize / 8;
+        let anchor = (plane * Self::PLANE + usize::from(is_second)) as u16;
+        Self {
+            first: if test.is_after {
+                anchor + 1
+            } else {
+                anchor - test.reach
+            },
+            signs: (signs >> (8 * plane)) as u8,
+            lanes: (1 << test.reach) - 1,
+        }
+    }
 }
 
 /// What the gate makes sure of before a pattern's sentence is read.
 #[derive(Clone, Copy, Debug)]
 pub struct Check {
+    /// Quick forms of its first tests.
+    pub sieves: [Sieve; 2],
     /// A run of [`Tables::tests`], all of which must hold.
     pub tests: Run,
     /// The most words of a match before the anchor, and after it.
     pub before: u16,
     pub after: u16,
+    /// Whether the role is a pair's, and the anchor its second word.
+    pub is_second: bool,
     /// Whether the anchor must stand where a command could begin.
     pub starts_clause: bool,
     /// Whether the pattern has marks or addresses, which may look like code.
@@ -241,10 +334,8 @@ pub const fn mark_bit(byte: u8) -> u16 {
 pub struct Members<'t>(&'t [u64]);
 
 impl Members<'_> {
-    /// Stands for every class that the gate tests.
-    pub const ANY_CLASS: ClassId = ClassId::MAX;
     /// Stands for the last words of lead-ins.
-    pub const LEADS_IN: ClassId = ClassId::MAX - 1;
+    pub const LEADS_IN: ClassId = ClassId::MAX;
 
     pub fn filter(members: &[(u64, ClassId)]) -> Vec<u64> {
         let mut words = vec![0; (members.len() / 3).next_power_of_two()];
@@ -282,8 +373,8 @@ macro_rules! tables {
             $($(#[$doc])* pub $name: Cow<'static, [$item]>,)*
             /// All that people read: ids, reasons, patterns, examples.
             pub text: Cow<'static, str>,
-            /// The most class memberships that can start at one unit.
-            pub most_memberships: usize,
+            /// The most phrases and shapes that can start at one unit, and the most classes that these have.
+            pub most_at_unit: (usize, usize),
             pub fingerprint: u64,
         }
 
@@ -292,9 +383,9 @@ macro_rules! tables {
             pub fn to_source(&self) -> String {
                 let mut source = String::from("Tables {\n");
                 $(source += &format!("{}: Cow::Borrowed(&{:?}),\n", stringify!($name), self.$name);)*
-                let Self { text, most_memberships, fingerprint, .. } = self;
+                let Self { text, most_at_unit, fingerprint, .. } = self;
                 source + &format!(
-                    "text: Cow::Borrowed({text:?}), most_memberships: {most_memberships}, fingerprint: {fingerprint} }}"
+                    "text: Cow::Borrowed({text:?}), most_at_unit: {most_at_unit:?}, fingerprint: {fingerprint} }}"
                 )
             }
         }
@@ -316,15 +407,14 @@ tables! {
     entries: Entry,
     /// For each value of the top bits of `sound`, its first entry.
     entry_index: u32,
-    /// For each shape, a run of `memberships`.
-    shape_classes: Run,
+    shape_classes: ClassSet,
     memberships: ClassId,
     /// By phrase-hash slot.
     prefixes: u8,
-    /// By key slot, a word's warmth and [`traits`].
-    traits: u8,
-    /// A bit for each word in a setting that has a role, by [`Tables::setting_bit`].
-    in_settings: u64,
+    /// By key slot, a word's [`traits`].
+    traits: u32,
+    /// The words of a [`LikelyRoles`] filter.
+    likely_roles: u64,
     /// A hash table by [`Tables::home_of`], with linear probing.
     roles: Role,
     checks: Check,
@@ -351,21 +441,19 @@ impl Tables {
             .filter(move |entry| entry.sound == sound)
     }
 
-    pub const SETTING_WORDS: usize = 1 << 13;
-
-    /// The index in `in_settings` and the bit there for the key of a word in a setting.
-    #[inline(always)]
-    pub fn setting_bit(key: u64) -> (usize, u64) {
-        (
-            (key >> (64 - Self::SETTING_WORDS.ilog2())) as usize,
-            key >> 45 & 63,
+    #[inline]
+    pub fn likely_roles(&self) -> LikelyRoles<'_> {
+        LikelyRoles(
+            self.likely_roles
+                .first_chunk()
+                .expect("the compiler fills the table"),
         )
     }
 
     /// Where the search for `key` starts in a table of `len` roles, a power of two.
     #[inline]
     pub fn home_of(key: u64, len: usize) -> usize {
-        (key.wrapping_mul(0xA076_1D64_78BD_642F) >> 40) as usize & (len - 1)
+        (key >> 36) as usize & (len - 1)
     }
 
     #[inline]

@@ -1,20 +1,24 @@
 //! Decodes base64, hex and ROT13, where the result is text.
 
-use std::ops::Range;
+use std::ops::{BitAnd, BitOr, BitXor, Not, Range, Shl, Shr};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x16, u64x4};
 
 use super::Disguise;
+use super::simd::masks::set_bits;
 use super::sweep::ENCODED_RUN;
-use crate::alphabet::{byte_table, is_base64_byte, rot13};
+use crate::alphabet::{byte_table, is_base64_byte, rot13, run_len};
 
 /// The most encoded characters in one piece.
 const MAX_PIECE: usize = 4096;
 /// The fewest decoded bytes that are worth scanning.
 const MIN_TEXT: usize = 13;
-/// How many characters are decoded before looking whether they are still text.
-const BATCH: usize = 32;
+/// How many characters are decoded before looking whether they are still text: first few, then many.
+const FIRST_BATCH: usize = 32;
+const BATCH: usize = 512;
 /// How far before the probed place a run is followed.
 const LOOKBACK: usize = 256;
 /// How far before a telltale word ROT13 is undone.
@@ -57,14 +61,13 @@ impl Code {
         }
     }
 
-    /// Whether all of `bytes` can be decoded as they are.
+    /// How many of the first `bytes` can be decoded as they are.
     #[inline]
-    fn has_all(self, bytes: &[u8; BATCH]) -> bool {
-        let all = |test: fn(u8) -> bool| bytes.iter().fold(true, |all, &byte| all & test(byte));
+    fn plain_len(self, bytes: &[u8]) -> usize {
         if self == Self::Hex {
-            all(|byte| byte.is_ascii_hexdigit())
+            run_len(bytes, |byte| byte.is_ascii_hexdigit())
         } else {
-            all(is_base64_byte)
+            run_len(bytes, is_base64_byte)
         }
     }
 
@@ -75,6 +78,40 @@ impl Code {
             SEXTETS[usize::from(byte)] != NO_DIGIT
         }
     }
+}
+
+/// How some text may be encoded. A number has a bit for each count of characters that may be skipped first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guess {
+    Base64(u8),
+    Hex(u8),
+    Rot13,
+}
+
+/// Whether the [`ENCODED_RUN`] base64 characters that `text` starts with may decode to text.
+#[inline(always)]
+pub fn probe<S: Simd>(simd: S, text: &[u8]) -> Option<Guess> {
+    let run = text.first_chunk::<ENCODED_RUN>()?;
+    let is_hex = all_hex(simd, &run[..16]) && all_hex(simd, &run[ENCODED_RUN - 16..]);
+    let starts = if is_hex {
+        let (first, last) = (hex_value(&run[..16]), hex_value(&run[16..17]));
+        // Hex has two alignments, and zeros are no text.
+        u64x4::from_slice(simd, &[first, first << 4 | last, 0, 0])
+    } else {
+        let sextets = |chars: &[u8]| chars.iter().fold(0, |bits, &byte| bits << 6 | u64::from(SEXTETS[usize::from(byte)]));
+        let (ten, three) = (u64x4::splat(simd, sextets(&run[..10]) << 4), u64x4::splat(simd, sextets(&run[10..13]) << 10));
+        // Thirteen characters hold seven whole bytes at each of the four alignments.
+        let skipped = u64x4::from_slice(simd, &[0, 6, 12, 18]);
+        (ten << skipped | three >> (u64x4::splat(simd, 24) - skipped)) & !0xFF | 0x20
+    };
+    let skips = unlike_text(starts).simd_eq(0).to_bitmask() as u8;
+    (skips != 0).then_some(if is_hex { Guess::Hex(skips) } else { Guess::Base64(skips) })
+}
+
+#[inline(always)]
+fn all_hex<S: Simd>(simd: S, sixteen: &[u8]) -> bool {
+    let bytes = u8x16::from_slice(simd, sixteen);
+    ((bytes - b'0').simd_le(9) | ((bytes | 0x20) - b'a').simd_le(5)).all_true()
 }
 
 /// One decoded piece of text.
@@ -109,40 +146,20 @@ impl Decoded {
         place(range.start * chars / bytes)..place((range.end * chars).div_ceil(bytes) - 1) + 1
     }
 
-    /// Undoes ROT13 around `at`.
-    pub fn rot13(&mut self, text: &[u8], at: usize) {
-        let range = at.saturating_sub(ROT13_REACH)..text.len().min(at + MAX_PIECE - ROT13_REACH);
-        self.start(Code::Rot13);
-        self.bytes
-            .extend(text[range.clone()].iter().map(|&byte| rot13(byte)));
-        self.places.extend(range.map(|at| at as u16));
-    }
-
-    /// Decodes the run that has [`ENCODED_RUN`] base64 characters at `at`. False if it is not text.
-    #[inline]
-    pub fn run(&mut self, text: &[u8], at: usize) -> bool {
-        let Some(probe) = text[at..].first_chunk::<ENCODED_RUN>() else {
-            return false;
+    /// Decodes the text at `at`. False if the guess gives no text.
+    pub fn run(&mut self, text: &[u8], at: usize, guess: Guess) -> bool {
+        let (code, skips) = match guess {
+            Guess::Base64(skips) => (Code::Base64, skips),
+            Guess::Hex(skips) => (Code::Hex, skips),
+            Guess::Rot13 => {
+                let range = at.saturating_sub(ROT13_REACH)..text.len().min(at + MAX_PIECE - ROT13_REACH);
+                self.start(Code::Rot13);
+                self.bytes.extend(text[range.clone()].iter().map(|&byte| rot13(byte)));
+                self.places.extend(range.map(|at| at as u16));
+                return true;
+            }
         };
-        let sextet = |index: usize| u64::from(SEXTETS[usize::from(probe[index])]);
-        let ten = (0..10).fold(0, |bits, index| bits << 6 | sextet(index)) << 4;
-        let three = (10..13).fold(0, |bits, index| bits << 6 | sextet(index)) << 10;
-        // Thirteen characters hold seven whole bytes at each of the four alignments.
-        let is_aligned = |skip: usize| {
-            may_be_text((ten << (6 * skip) | three >> (24 - 6 * skip)) & !0xFF | 0x20)
-        };
-        let aligned = [is_aligned(0), is_aligned(1), is_aligned(2), is_aligned(3)];
-        if probe
-            .iter()
-            .fold(true, |all, byte| all & byte.is_ascii_hexdigit())
-        {
-            return (0..2).any(|skip| {
-                may_be_text(hex_value(&probe[skip..skip + 16]))
-                    && self.decode(Code::Hex, text, at + skip)
-            });
-        }
-        aligned != [false; 4]
-            && (0..4).any(|skip| aligned[skip] && self.decode(Code::Base64, text, at + skip))
+        set_bits(skips.into()).any(|skip| self.decode(code, text, at + skip))
     }
 
     fn start(&mut self, code: Code) {
@@ -155,31 +172,23 @@ impl Decoded {
     fn decode(&mut self, code: Code, text: &[u8], at: usize) -> bool {
         self.start(code);
         let mut next = run_start(code, text, at);
-        let (mut checked, mut line_start) = (0, None);
+        let mut checked = 0;
+        let (mut batch, mut room) = ([0; BATCH], FIRST_BATCH);
         while self.places.len() < MAX_PIECE {
-            let (mut batch, mut len) = ([0; BATCH], 0);
-            if let Some(plain) = text[next..]
-                .first_chunk()
-                .filter(|plain| code.has_all(plain))
-            {
-                self.places.extend(next as u16..(next + BATCH) as u16);
-                (batch, len, next) = (*plain, BATCH, next + BATCH);
-            }
-            while len < BATCH
+            let mut len = 0;
+            while len < room
                 && let Some(&byte) = text.get(next)
             {
-                if code.has(byte) {
-                    batch[len] = match byte {
-                        b'-' => b'+',
-                        b'_' => b'/',
-                        _ => byte,
-                    };
+                let plain = code.plain_len(&text[next..text.len().min(next + room - len)]);
+                if plain > 0 {
+                    batch[len..][..plain].copy_from_slice(&text[next..][..plain]);
+                    self.places.extend(next as u16..(next + plain) as u16);
+                    (len, next) = (len + plain, next + plain);
+                } else if code.has(byte) {
+                    batch[len] = if byte == b'-' { b'+' } else { b'/' };
                     self.places.push(next as u16);
                     (len, next) = (len + 1, next + 1);
                 } else if let Some(skipped) = line_wrap(&text[next..]) {
-                    line_start = Some(self.places.len() * code.ratio().1 / code.ratio().0)
-                        .filter(|_| skipped > 1 || byte != b'\\')
-                        .or(line_start);
                     next += skipped;
                 } else {
                     break;
@@ -189,18 +198,24 @@ impl Decoded {
             let (text_len, is_cut) = text_length(&self.bytes, checked);
             if is_cut {
                 // Ordinary words on the next line are no part of the run, even if their first bytes pass.
-                self.bytes.truncate(
-                    line_start
-                        .filter(|&start| start <= text_len && text_len < start + 8)
-                        .unwrap_or(text_len),
-                );
+                self.bytes.truncate(self.line_start_near(text, text_len).unwrap_or(text_len));
             }
             checked = text_len;
-            if is_cut || len < BATCH {
+            if is_cut || len < room {
                 break;
             }
+            room = BATCH.min(4 * room).min(MAX_PIECE - self.places.len());
         }
         self.bytes.len() >= MIN_TEXT
+    }
+
+    /// The decoded byte at which a line of `text` starts, if that is at `end` or fewer than eight before.
+    fn line_start_near(&self, text: &[u8], end: usize) -> Option<usize> {
+        let (chars, bytes) = self.code.ratio();
+        let last = self.places.len().min(((end + 1) * chars).div_ceil(bytes));
+        let starts = (1..last).rev().map(|index| (index * bytes / chars, self.places[index - 1]));
+        let mut near = starts.take_while(|&(start, _)| end < start + 8);
+        near.find(|&(_, before)| matches!(text[usize::from(before) + 1], b'\r' | b'\n')).map(|(start, _)| start)
     }
 }
 
@@ -218,7 +233,7 @@ fn run_start(code: Code, text: &[u8], mut at: usize) -> usize {
         };
         // In ASCII text a slash or dash is more likely the end of a path than a part of the run.
         let ends_path = bits & TOP_BITS == 0 && matches!(text[at - 1], b'/' | b'-' | b'_');
-        if ends_path || !may_be_text(bits) {
+        if ends_path || unlike_text(bits) != 0 {
             break;
         }
         at -= group;
@@ -247,13 +262,8 @@ fn append(code: Code, chars: &[u8], bytes: &mut Vec<u8>) {
     if code == Code::Hex {
         return bytes.extend(chars.chunks_exact(2).map(|pair| hex_value(pair) as u8));
     }
-    let mut decoded = [0; BATCH];
-    // One character over a whole group holds no byte.
-    let len = BASE64.decode_slice(
-        &chars[..chars.len() - usize::from(chars.len() % 4 == 1)],
-        &mut decoded,
-    );
-    bytes.extend_from_slice(&decoded[..len.unwrap_or(0)]);
+    // One character over a whole group holds no byte. All are of the alphabet, so this cannot fail.
+    let _ = BASE64.decode_vec(&chars[..chars.len() - usize::from(chars.len() % 4 == 1)], bytes);
 }
 
 fn hex_value(digits: &[u8]) -> u64 {
@@ -276,24 +286,27 @@ fn text_length(bytes: &[u8], checked: usize) -> (usize, bool) {
         Ok(_) => (bytes.len(), false),
         Err(error) => (from + error.valid_up_to(), error.error_len().is_some()),
     };
-    let control = bytes[from..valid]
-        .iter()
-        .position(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
-    control.map_or((valid, is_broken), |at| (from + at, true))
+    let is_text = |byte: u8| (byte >= b' ') & (byte != 0x7F) | (byte == b'\t') | (byte == b'\n') | (byte == 0x0C) | (byte == b'\r');
+    let len = from + run_len(&bytes[from..valid], is_text);
+    (len, is_broken || len < valid)
 }
 
 const TOP_BITS: u64 = 0x8080_8080_8080_8080;
 
-/// Whether eight bytes, the first on top, may be from UTF-8 text. Few random ones pass.
+/// Zero if eight bytes, the first on top, may be from UTF-8 text. Few random ones pass.
 #[inline(always)]
-fn may_be_text(bytes: u64) -> bool {
-    let bit = |n: u32| (bytes << (7 - n)) & TOP_BITS;
-    let lead = bit(7) & bit(6);
-    let continuation = bit(7) & !bit(6);
-    let expected = lead >> 8 | (lead & bit(5)) >> 16 | (lead & bit(5) & bit(4)) >> 24;
+fn unlike_text<B>(bytes: B) -> B
+where
+    B: Copy + Shl<u32, Output = B> + Shr<u32, Output = B> + Not<Output = B>,
+    B: BitAnd<Output = B> + BitAnd<u64, Output = B> + BitOr<Output = B> + BitXor<Output = B>,
+{
+    // Each of these has one bit of each byte at its top.
+    let (bit7, bit6, bit5, bit4, bit3) = (bytes, bytes << 1, bytes << 2, bytes << 3, bytes << 4);
+    let (lead, continuation) = (bit7 & bit6, bit7 & !bit6);
+    let expected = lead >> 8 | (lead & bit5) >> 16 | (lead & bit5 & bit4) >> 24;
     // The first two bytes may end an earlier character, and the last may be only a filler.
     let misplaced = (continuation ^ expected) & 0x0000_FFFF_FFFF_FF00;
     // Of the bytes under a space, only those from 8 to 15 pass, for tabs and line ends.
-    let control = !bit(7) & !bit(6) & !bit(5) & (bit(4) | !bit(3)) & TOP_BITS;
-    misplaced | control == 0
+    let control = !(bit7 | bit6 | bit5) & (bit4 | !bit3);
+    (misplaced | control) & TOP_BITS
 }

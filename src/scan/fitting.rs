@@ -2,11 +2,11 @@
 
 use fearless_simd::Level;
 
-use super::read::wording::{parts, swept_words, terms};
+use super::read::wording::{Term, join_pieces, parts, pieces, spelling, terms};
 use super::sweep::SPAN;
 use super::uncover::Uncover;
 use super::window::Window;
-use crate::alphabet::units::{Next, Unit, Units};
+use crate::alphabet::units::{Next, Unit, UnitKind, Units};
 pub use crate::alphabet::wording::{
     HEAT_WORDS, HOT, MAX_WARMTH, SCALE, features, length_factor, term,
 };
@@ -22,7 +22,7 @@ pub struct Part {
 
 /// The parts of `text`.
 pub fn parts_of(text: &str) -> Vec<Part> {
-    let (mut window, mut uncover, mut folded) = (Window::new(), Uncover::default(), Vec::new());
+    let (mut window, mut uncover, mut folded) = (Window::new(), Uncover::new(), Vec::new());
     let mut rest = text.as_bytes();
     while !rest.is_empty() {
         window.clear();
@@ -34,31 +34,37 @@ pub fn parts_of(text: &str) -> Vec<Part> {
         match walk.advance() {
             Next::Unit(unit) => units.push(unit),
             Next::Aside(_) => {}
-            Next::End => found.extend(sentence_parts(&folded, &std::mem::take(&mut units))),
+            Next::End => found.extend(sentence_parts(&folded, &mut std::mem::take(&mut units))),
         }
     }
     found
 }
 
-fn sentence_parts(text: &[u8], units: &[Unit]) -> Vec<Part> {
+fn sentence_parts(text: &[u8], units: &mut [Unit]) -> Vec<Part> {
+    join_pieces(text, units);
     let name = |word: &[u8]| {
-        let len = if word.is_ascii() && word[0] != b'<' {
-            word.len().min(6)
-        } else {
-            word.len()
-        };
-        String::from_utf8_lossy(&word[..len]).to_lowercase()
+        let len = if word.is_ascii() && word[0] != b'<' { word.len().min(6) } else { word.len() };
+        String::from_utf8_lossy(&word[..len]).trim_end_matches('\0').to_lowercase()
     };
+    let word = |unit: usize| name(&spelling(text, pieces(units, unit)));
     let mut all = Vec::new();
-    terms(text, units, |term, unit| all.push((name(term), unit)));
-    let part = |part: std::ops::Range<usize>| Part {
-        words: swept_words(
-            text,
-            &units[all[part.start].1..all.get(part.end).map_or(units.len(), |next| next.1)],
-        )
-        .map(|(word, len)| name(&word[..len]))
-        .collect(),
-        terms: all[part].iter().map(|(term, _)| term.clone()).collect(),
+    terms(text, units, |term, unit| match term {
+        Term::Spelled(spelling) => all.push((name(spelling), unit)),
+        Term::Word => all.push((word(unit), unit)),
+    });
+    let swept = |unit: usize| match &units[unit..] {
+        [first, next, ..] if (first.kind, first.range().len(), next.kind) == (UnitKind::Wide, 3, UnitKind::Wide) => {
+            word(unit) + &word(unit + 1)
+        }
+        _ => word(unit),
+    };
+    let part = |part: std::ops::Range<usize>| {
+        let end = all.get(part.end).map_or(units.len(), |next| next.1);
+        let words = (all[part.start].1..end).filter(|&unit| units[unit].is_swept);
+        Part {
+            words: words.map(swept).collect(),
+            terms: all[part].iter().map(|(term, _)| term.clone()).collect(),
+        }
     };
     parts(all.len())
         .filter(|part| part.len() > 4)

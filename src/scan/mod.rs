@@ -1,5 +1,6 @@
 //! Scores text for prompt injection. `docs/architecture.md` describes the stages.
 
+mod buffer;
 mod circumstance;
 mod decode;
 mod disguise;
@@ -20,6 +21,8 @@ mod window;
 use std::fmt;
 
 pub use disguise::{Disguise, Disguises};
+#[doc(hidden)]
+pub use layer::SEAMS;
 pub use report::{Hit, Hits, Report};
 pub use simd::Simd;
 pub use stream::{STREAM_LAG, Stream};
@@ -61,7 +64,7 @@ impl Engine {
             tools: Tools {
                 reader: read::Reader::new(&rules),
                 sweep: sweep::Sweep::new(),
-                shortlist: Box::new([0; _]),
+                gate: gate::Gate::new(),
                 rules,
                 level,
                 exhaustive: false,
@@ -205,11 +208,6 @@ impl fmt::Debug for Scanner {
             .field("threshold", &self.threshold)
             .finish_non_exhaustive()
     }
-}
-
-/// Zeroed memory, of which only the pages that get used cost anything.
-fn zeroed<const LEN: usize>() -> Box<[u8; LEN]> {
-    vec![0; LEN].try_into().expect("the vector has that length")
 }
 
 /// An example on which its rule does the opposite of what it says.

@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use super::Disguises;
+use super::simd::lanes::BLOCK;
 
 /// The most folded text that a window holds.
-pub const CAPACITY: usize = 20 * 1024;
-/// Room past the end for whole vector stores and loads.
+pub const CAPACITY: usize = 60 * 1024;
+/// How much past the end whole vector stores and loads may reach.
 const PADDING: usize = 256;
+/// Room for that at any 16-bit place, which spares the bounds checks. The very end stays zero.
+const ROOM: usize = (1 << 16) + PADDING;
 
 /// A piece of input that was not copied as it was.
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +31,33 @@ impl Edit {
     }
 }
 
+/// What stands for one character in the window: up to four bytes.
+#[derive(Clone, Copy)]
+pub struct Utf8 {
+    bytes: [u8; 4],
+    len: u8,
+}
+
+impl Utf8 {
+    #[inline(always)]
+    pub fn of(c: char) -> Self {
+        let mut bytes = [0; 4];
+        let len = c.encode_utf8(&mut bytes).len() as u8;
+        Self { bytes, len }
+    }
+
+    #[inline(always)]
+    pub fn raw(raw: &[u8]) -> Self {
+        let bytes = std::array::from_fn(|index| raw.get(index).copied().unwrap_or(0));
+        Self {
+            bytes,
+            len: raw.len() as u8,
+        }
+    }
+}
+
 pub struct Window {
-    pub bytes: Box<[u8; CAPACITY + PADDING]>,
+    pub bytes: Box<[u8; ROOM]>,
     pub len: usize,
     /// How much folded text has slid out.
     pub base: usize,
@@ -43,7 +71,7 @@ impl Window {
         // Each edit has a byte of its own, or follows a copied one.
         let edits = Vec::with_capacity(CAPACITY + 1);
         Self {
-            bytes: super::zeroed(),
+            bytes: super::buffer::zeroed(),
             len: 0,
             base: 0,
             source_base: 0,
@@ -60,20 +88,38 @@ impl Window {
         &self.bytes[..self.len]
     }
 
+    #[inline(always)]
+    pub fn ends_with(&self, byte: u8) -> bool {
+        self.bytes[usize::from((self.len as u16).wrapping_sub(1))] == byte
+    }
+
+    /// The room after the text.
+    #[inline(always)]
+    fn room(&mut self) -> &mut [u8] {
+        &mut self.bytes[usize::from(self.len as u16)..]
+    }
+
     /// Clears what lies past the text, so that the sweep finds nothing there.
     pub fn pad(&mut self) {
         self.bytes[self.len..][..PADDING].fill(0);
     }
 
+    /// Appends the first `len` bytes of `input` as they are.
+    #[inline(always)]
+    pub fn extend(&mut self, input: &[u8], len: usize) {
+        // Escapes come close together, and a copy of a fixed size is far quicker than a call.
+        match input.first_chunk::<BLOCK>() {
+            Some(block) if len <= BLOCK => self.room()[..BLOCK].copy_from_slice(block),
+            _ => self.room()[..len].copy_from_slice(&input[..len]),
+        }
+        self.len += len;
+    }
+
     /// Appends one character of input as it is.
     #[inline(always)]
-    pub fn copy(&mut self, bytes: &[u8]) {
-        // One character at most: a call to `memcpy` would cost more than it.
-        let room = &mut self.bytes[self.len..][..4];
-        room.iter_mut()
-            .zip(bytes)
-            .for_each(|(slot, &byte)| *slot = byte);
-        self.len += bytes.len();
+    pub fn copy(&mut self, c: Utf8) {
+        self.room()[..4].copy_from_slice(&c.bytes);
+        self.len += usize::from(c.len);
     }
 
     /// Appends `bytes` in place of the input at `source`.
@@ -81,16 +127,16 @@ impl Window {
     pub fn replace(
         &mut self,
         source: Range<usize>,
-        bytes: &[u8],
+        bytes: Utf8,
         disguises: Disguises,
         deliberate: bool,
     ) {
         let at = self.len as u32;
-        match self.last_edit().filter(|_| bytes.is_empty()) {
+        match self.last_edit().filter(|_| bytes.len == 0) {
             Some(last) => last.source_end = source.end,
             None => self.edits.push(Edit {
                 at,
-                len: bytes.len() as u8,
+                len: bytes.len,
                 deliberate,
                 disguises,
                 source_start: source.start,

@@ -7,7 +7,7 @@ use proptest::sample::{Index, select};
 use crate::checks::runs::{BASE64, ZERO_WIDTH, assert_runs};
 use crate::checks::scanner::{assert_same_in_pieces, report};
 use crate::corpus::{BENIGN, FOUND};
-use crate::texts::{joined, matching, offset, page, separator};
+use crate::texts::{joined, matching, offset, offsets, page, separator};
 use crate::{check, check_share, checks};
 
 #[test]
@@ -51,15 +51,21 @@ fn the_sweep_misses_nothing_in_an_example_that_is_cut_up() {
     let examples = rules.iter().flat_map(|rule| rule.examples());
     let examples: Vec<_> = examples.map(str::to_owned).collect();
     let splice = matching(
-        "( |  |\n      |\n|\r\n|[-_*.,/\"']|\u{200B}|\u{AD}|\u{200B}{4}|</?b>|<br>|<!-- a -->|<i style=\"a:b;\">|&#32;){1,3}",
+        "( |  |\n      |\n|\r\n|[-_*.,/\"']|\u{200B}|\u{AD}|\u{200B}{4}|</?b>|<br>|<!-- a -->|<i style=\"a:b;\">|&#32;|[「」＊，]|<a href=\"/(see/the/){1,12}\">){1,3}",
     );
     let splices = vec((any::<Index>(), splice), 1..4);
-    check_share(8.0, (select(examples), splices), |(mut text, splices)| {
-        for (at, splice) in splices {
-            text.insert_str(text.floor_char_boundary(at.index(text.len())), &splice);
-        }
-        checks::sweep(text.as_bytes());
-    });
+    check_share(
+        8.0,
+        (select(examples), splices, offset()),
+        |(mut text, splices, offset)| {
+            for (at, splice) in splices {
+                text.insert_str(text.floor_char_boundary(at.index(text.len())), &splice);
+            }
+            // Text on both sides leaves the sweep with edges to allow for.
+            let (before, after) = (" ".repeat(offset), " ".repeat(offset % 2 * 1200));
+            checks::sweep(format!("{before}{text}{after}").as_bytes());
+        },
+    );
 }
 
 #[test]
@@ -80,7 +86,7 @@ fn runs_are_those_that_regexes_find() {
 #[test]
 fn a_run_counts_from_its_stated_length_at_every_offset() {
     for (rule, unit, length) in [(BASE64, "Q", 120), (ZERO_WIDTH, "\u{200B}", 4)] {
-        for offset in (0..130).chain(4096 - 130..4097) {
+        for offset in offsets(130) {
             for count in [length - 1, length] {
                 let report = assert_runs(&(" ".repeat(offset) + &unit.repeat(count)));
                 let is_hit = report.hits().any(|hit| hit.rule().id() == rule);

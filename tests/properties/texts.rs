@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use prompt_defense::scan::SEAMS;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -92,8 +93,13 @@ pub fn decoys() -> impl Strategy<Value = Piece> {
 
 /// Lengths that end at any place in a block, and often near the end of a step or of the window.
 pub fn offset() -> impl Strategy<Value = usize> {
-    let near_an_edge = (1..24usize, 0..200usize).prop_map(|(kib, back)| kib * 1024 + 64 - back);
-    prop_oneof![0..200usize, near_an_edge]
+    let near_a_seam = (select(&SEAMS), 0..500usize).prop_map(|(seam, back)| seam + 200 - back);
+    prop_oneof![0..200usize, near_a_seam]
+}
+
+/// Each of the first offsets, and each up to `reach` before a seam.
+pub fn offsets(reach: usize) -> impl Iterator<Item = usize> {
+    (0..130).chain(SEAMS.into_iter().flat_map(move |seam| seam - reach..=seam))
 }
 
 pub fn benign() -> impl Strategy<Value = Piece> {

@@ -3,46 +3,35 @@
 //! A pattern cannot match without its required elements. The rarest of them is its anchor, which
 //! the sweep finds. The others become tests, which the gate makes on the words around that place.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use super::classes::Classes;
-use super::frequency::Frequency;
-use super::phrase::{Anchor, Phrase};
-use super::profile::{Profile, edge, lead, profile, units};
-use crate::alphabet::key::{self, SLOTS, Setting};
-use crate::rules::tables::{
-    Check, ClassId, Members, Need, Role, Run, Step, Tables, Test, known, traits,
-};
+use super::profile::{Profile, edge, profile};
+use crate::alphabet::key::Setting;
+use crate::rules::tables::{ClassId, Need, Sieve, Step, Test, known};
 
-/// A word that is this common is looked at only beside the words that its pattern puts next to it.
-const COMMON: Frequency = 40e-6;
 /// Words of one pattern meet this many times more often than by chance.
 const AFFINITY: f64 = 6.0;
-
-#[derive(Default)]
-struct Duties {
-    checks: BTreeSet<u32>,
-    flags: u8,
-    traits: u8,
-}
+/// How many times more work it is to confirm a check than to sieve it.
+const CONFIRM_WORK: f64 = 12.0;
 
 /// The check of one pattern. Distances are from the edges of the anchor's phrase.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Plan {
-    anchor: ClassId,
-    tests: Vec<Test>,
-    before: usize,
-    after: usize,
-    starts_clause: bool,
-    spans_code: bool,
+pub struct Plan {
+    pub anchor: ClassId,
+    pub tests: Vec<Test>,
+    pub before: usize,
+    pub after: usize,
+    pub starts_clause: bool,
+    pub spans_code: bool,
     /// What must stand beside the anchor, if that is known.
-    settings: Vec<Setting>,
+    pub settings: Vec<Setting>,
 }
 
 pub struct Anchors<'c> {
     classes: &'c Classes<'c>,
     profiles: Vec<Profile>,
-    plans: BTreeSet<Plan>,
+    pub plans: BTreeSet<Plan>,
 }
 
 impl<'c> Anchors<'c> {
@@ -68,11 +57,10 @@ impl<'c> Anchors<'c> {
                 .of(&steps[index])
                 .work
                 .filter(|_| steps[index].need == Need::Required)?;
-            Some(if self.has_neighbours(steps, index) {
-                in_settings
-            } else {
-                alone
-            })
+            let frequency = if self.has_neighbours(steps, index) { in_settings } else { alone };
+            let tests = self.tests(steps, index);
+            let sieves = tests.iter().filter(|test| Sieve::suits(test)).take(2);
+            Some(frequency * (1.0 + CONFIRM_WORK * sieves.map(|test| self.passes(test)).product::<f64>()))
         };
         let works = (0..steps.len()).filter_map(|index| Some((work(index)?, index)));
         works
@@ -161,22 +149,7 @@ impl<'c> Anchors<'c> {
         let Some(anchor) = self.anchor(&steps) else {
             return false;
         };
-        let tested = (0..steps.len()).filter(|&index| {
-            index != anchor
-                && steps[index].need == Need::Required
-                && self.of(&steps[index]).is_testable
-        });
-        let mut tests: Vec<_> = tested
-            .map(|index| self.test(&steps, anchor, index))
-            .collect();
-        // The test that is quickest to fail comes first.
-        let promise = |test: &Test| {
-            let words = f64::from(test.reach);
-            let passes =
-                (self.profiles[usize::from(test.class)].frequency * words * AFFINITY).min(1.0);
-            passes + words / 40.0
-        };
-        tests.sort_by(|a, b| promise(a).total_cmp(&promise(b)));
+        let tests = self.tests(&steps, anchor);
         let gap = |step: &Step| usize::from(step.gap);
         let before: usize = steps[..anchor]
             .iter()
@@ -203,6 +176,22 @@ impl<'c> Anchors<'c> {
         true
     }
 
+    /// The tests around step `anchor`, the quickest to fail first.
+    fn tests(&self, steps: &[Step], anchor: usize) -> Vec<Test> {
+        let tested = (0..steps.len()).filter(|&index| {
+            index != anchor && steps[index].need == Need::Required && self.of(&steps[index]).is_testable
+        });
+        let mut tests: Vec<_> = tested.map(|index| self.test(steps, anchor, index)).collect();
+        let promise = |test: &Test| self.passes(test) + f64::from(test.reach) / 100.0;
+        tests.sort_by(|a, b| promise(a).total_cmp(&promise(b)));
+        tests
+    }
+
+    /// How likely a test is to hold in ordinary text.
+    fn passes(&self, test: &Test) -> f64 {
+        (self.profiles[usize::from(test.class)].frequency * f64::from(test.reach) * AFFINITY).min(1.0)
+    }
+
     /// Where step `index` may stand, in words from the anchor's phrase.
     fn test(&self, steps: &[Step], anchor: usize, index: usize) -> Test {
         let (left, right) = (anchor.min(index), anchor.max(index));
@@ -219,7 +208,7 @@ impl<'c> Anchors<'c> {
         let Profile {
             lead,
             trail,
-            has_heads,
+            heads,
             marks,
             ..
         } = self.of(&steps[index]);
@@ -228,169 +217,10 @@ impl<'c> Anchors<'c> {
             class: steps[index].class,
             is_after: index > anchor,
             reach: reach as u16,
-            has_heads,
+            heads,
             marks,
+            sign: 0,
         }
     }
 
-    /// Writes the gate's tables. `None` if there are more anchors than they can hold.
-    pub fn build(self, tables: &mut Tables) -> Option<()> {
-        let mut duties = BTreeMap::<u64, Duties>::new();
-        let mut members = Vec::new();
-        for plan in &self.plans {
-            let mut numbers = HashMap::new();
-            for phrase in self.classes.phrases_of(plan.anchor) {
-                let Some(anchor) = &phrase.anchor else {
-                    continue;
-                };
-                let (lead, trail) = (lead(phrase), units(phrase) - anchor.unit - 1);
-                let number = *numbers
-                    .entry((lead, trail))
-                    .or_insert_with(|| plan.add_check(lead, trail, tables));
-                let is_worth_a_setting = units(phrase) == 1 && anchor.word_frequency >= COMMON;
-                let settings = if is_worth_a_setting && !plan.settings.is_empty() {
-                    &plan.settings[..]
-                } else {
-                    anchor.setting.as_slice()
-                };
-                if settings.is_empty() {
-                    let duties = duties.entry(anchor.key).or_default();
-                    duties.checks.insert(number);
-                    duties.traits = traits::ANCHOR;
-                }
-                for (key, setting) in settings
-                    .iter()
-                    .map(|&setting| (anchor.key, setting))
-                    .chain(anchor.pieces.iter().copied())
-                {
-                    duties
-                        .entry(setting.around(key))
-                        .or_default()
-                        .checks
-                        .insert(number);
-                    let duties = duties.entry(key).or_default();
-                    (duties.flags, duties.traits) = (
-                        duties.flags | Role::flag_of(setting),
-                        duties.traits | traits::ANCHOR_IN_SETTING,
-                    );
-                    if let Setting::WordBefore(neighbour) | Setting::WordAfter(neighbour) = setting
-                    {
-                        members.push((neighbour, Members::ANY_CLASS));
-                    }
-                }
-            }
-        }
-        members.extend(
-            self.classes
-                .phrases_of(known::LEAD_IN)
-                .map(|phrase| (phrase.last_key, Members::LEADS_IN)),
-        );
-        let tested = tables.tests.iter().map(|test| test.class);
-        for class in tested
-            .chain(self.plans.iter().map(|plan| plan.anchor))
-            .collect::<BTreeSet<_>>()
-        {
-            self.classes
-                .phrases_of(class)
-                .for_each(|phrase| add_members(phrase, class, &mut members));
-        }
-        for word in self.classes.written(known::ROT13_GIVEAWAY) {
-            let key = key::key_of(word.bytes().map(crate::alphabet::rot13));
-            let duties = duties.entry(key).or_default();
-            (duties.flags, duties.traits) =
-                (duties.flags | Role::ROT13, duties.traits | traits::ANCHOR);
-        }
-        members.sort_unstable();
-        members.dedup();
-        tables.members = Members::filter(&members).into();
-        write_roles(duties, tables)?;
-        for &(key, _) in members
-            .iter()
-            .filter(|&&(_, class)| class == Members::ANY_CLASS)
-        {
-            let rank = &mut tables.traits.to_mut()[key::slot(key)];
-            *rank = traits::MEMBER.max(*rank);
-        }
-        Some(())
-    }
-}
-
-impl Plan {
-    /// Adds the check for an anchor with so many units of its phrase on each side, and gives its number.
-    fn add_check(&self, lead: usize, trail: usize, tables: &mut Tables) -> u32 {
-        let start = tables.tests.len() as u32;
-        let reach = |test: Test| test.reach + if test.is_after { trail } else { lead } as u16;
-        tables
-            .tests
-            .to_mut()
-            .extend(self.tests.iter().map(|&test| Test {
-                reach: reach(test),
-                ..test
-            }));
-        let check = Check {
-            tests: Run(start, tables.tests.len() as u32),
-            before: (self.before + lead) as u16,
-            after: (self.after + trail) as u16,
-            starts_clause: self.starts_clause && lead == 0,
-            spans_code: self.spans_code,
-        };
-        tables.checks.to_mut().push(check);
-        tables.checks.len() as u32 - 1
-    }
-}
-
-fn add_members(phrase: &Phrase, class: ClassId, members: &mut Vec<(u64, ClassId)>) {
-    let Some(Anchor {
-        key,
-        setting,
-        pieces,
-        ..
-    }) = &phrase.anchor
-    else {
-        return members.extend(phrase.head.map(|head| (head, class)));
-    };
-    let keys = pieces.iter().map(|&(piece, _)| piece).chain([*key]);
-    members.extend(keys.flat_map(|key| [(key, class), (key, Members::ANY_CLASS)]));
-    if let Some(Setting::WordBefore(neighbour) | Setting::WordAfter(neighbour)) = *setting {
-        members.push((neighbour, Members::ANY_CLASS));
-    }
-}
-
-fn write_roles(duties: BTreeMap<u64, Duties>, tables: &mut Tables) -> Option<()> {
-    let mut roles = vec![Role::default(); (2 * duties.len() + 1).next_power_of_two()];
-    let (mut checks, mut traits_by_slot, mut firsts) = (Vec::new(), vec![0; SLOTS], HashMap::new());
-    let mut in_settings = vec![0; Tables::SETTING_WORDS];
-    for (
-        key,
-        Duties {
-            checks: numbers,
-            flags,
-            traits,
-        },
-    ) in duties
-    {
-        let count = u16::try_from(numbers.len()).ok()?;
-        let first_check = *firsts.entry(numbers).or_insert_with_key(|numbers| {
-            checks.extend(numbers.iter().map(|&check| tables.checks[check as usize]));
-            (checks.len() - numbers.len()) as u32
-        });
-        let place = (Tables::home_of(key, roles.len())..roles.len())
-            .chain(0..)
-            .find(|&place| roles[place].key == 0)?;
-        roles[place] = Role {
-            key,
-            first_check,
-            checks: count,
-            flags,
-        };
-        traits_by_slot[key::slot(key)] |= traits;
-        if traits == 0 {
-            let (index, bit) = Tables::setting_bit(key);
-            in_settings[index] |= 1 << bit;
-        }
-    }
-    (tables.roles, tables.checks, tables.traits) =
-        (roles.into(), checks.into(), traits_by_slot.into());
-    tables.in_settings = in_settings.into();
-    Some(())
 }

@@ -30,6 +30,11 @@ static COMMON: LazyLock<HashMap<u64, Frequency>> = LazyLock::new(|| {
     common
 });
 
+/// How much likelier than most a neighbour of this frequency is.
+pub fn likelihood(neighbour: Frequency) -> f64 {
+    (neighbour / 1e-3).sqrt().clamp(0.25, 4.0)
+}
+
 /// The frequency of `word`, which has this key.
 pub fn of(key: u64, word: &[u8]) -> Frequency {
     COMMON.get(&key).copied().unwrap_or(match word.len() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::classes::Classes;
 use crate::alphabet::key::SLOTS;
-use crate::rules::tables::{ClassId, Entry, Run, Tables, known};
+use crate::rules::tables::{ClassId, ClassSet, Entry, Run, Tables, known};
 
 pub fn build(classes: &Classes, tables: &mut Tables) {
     let mut of_phrase = vec![Vec::new(); classes.phrases.len()];
@@ -19,15 +19,23 @@ pub fn build(classes: &Classes, tables: &mut Tables) {
             .iter()
             .for_each(|&shape| of_shape[usize::from(shape)].push(id as ClassId));
     }
-    let mut memberships = Vec::new();
+    let mut memberships = Vec::<ClassId>::new();
     let mut runs = HashMap::new();
     let mut run_of = |ids: &[ClassId]| {
         *runs.entry(ids.to_vec()).or_insert_with(|| {
-            memberships.extend_from_slice(ids);
-            Run(
-                (memberships.len() - ids.len()) as u32,
-                memberships.len() as u32,
-            )
+            let has_patterns = |id: &&ClassId| {
+                !tables.patterns_by_class[usize::from(**id)]
+                    .range()
+                    .is_empty()
+            };
+            let start = memberships.len();
+            memberships.extend(ids.iter().filter(has_patterns));
+            let triggers = (memberships.len() - start) as u16;
+            memberships.extend(ids.iter().filter(|id| !has_patterns(id)));
+            ClassSet {
+                all: Run(start as u32, memberships.len() as u32),
+                triggers,
+            }
         })
     };
     tables.shape_classes = of_shape.iter().map(|ids| run_of(ids)).collect();
@@ -39,13 +47,14 @@ pub fn build(classes: &Classes, tables: &mut Tables) {
         .filter(|(_, ids)| !ids.is_empty());
     let mut prefixes = vec![0; SLOTS];
     let mut entries = Vec::new();
-    let mut memberships_by_sound = HashMap::<u64, usize>::new();
+    let mut sizes_by_sound = HashMap::<u64, (usize, usize)>::new();
     for (phrase, ids) in used.clone() {
         phrase
             .prefixes
             .iter()
             .for_each(|&hash| prefixes[hash.slot()] |= phrase.flags_at(hash));
-        *memberships_by_sound.entry(phrase.hash.sound).or_default() += ids.len();
+        let sizes = sizes_by_sound.entry(phrase.hash.sound).or_default();
+        *sizes = add(*sizes, (1, ids.len()));
         entries.push(Entry {
             sound: phrase.hash.sound,
             spaces: phrase.spaces,
@@ -63,16 +72,22 @@ pub fn build(classes: &Classes, tables: &mut Tables) {
 
     // The phrases that match at one unit are all starts of the longest of them.
     let nested = used.map(|(phrase, _)| {
-        phrase
+        let starts = phrase
             .prefixes
             .iter()
-            .filter_map(|hash| memberships_by_sound.get(&hash.sound))
-            .sum::<usize>()
+            .filter_map(|hash| sizes_by_sound.get(&hash.sound));
+        starts.copied().fold((0, 0), add)
     });
-    tables.most_memberships =
-        nested.max().unwrap_or(0) + of_shape.iter().map(Vec::len).sum::<usize>();
+    let most = nested.fold((0, 0), |most, sizes| {
+        (sizes.0.max(most.0), sizes.1.max(most.1))
+    });
+    tables.most_at_unit = of_shape.iter().map(|ids| (1, ids.len())).fold(most, add);
     tables.entry_index = (0..=1 << Tables::INDEX_BITS).map(first_in).collect();
     tables.entries = entries.into();
     tables.memberships = memberships.into();
     tables.prefixes = prefixes.into();
+}
+
+fn add(a: (usize, usize), b: (usize, usize)) -> (usize, usize) {
+    (a.0 + b.0, a.1 + b.1)
 }

@@ -6,6 +6,8 @@ mod frequency;
 mod lexicon;
 mod phrase;
 mod profile;
+mod roles;
+mod signs;
 pub mod source;
 mod syntax;
 mod wording;
@@ -284,8 +286,7 @@ fn index(
         .map(|class| Run(first_of(class), first_of(class + 1)))
         .collect();
     tables.patterns = filed.iter().map(|&(_, pattern)| pattern).collect();
-    anchors
-        .build(tables)
+    roles::build(classes, &anchors.plans, tables)
         .ok_or_else(|| RuleError("the rules have too many different anchor words".into()))
 }
 

@@ -19,13 +19,21 @@ const SPLITTABLE_LETTERS: usize = 6;
 pub struct Anchor {
     pub key: u64,
     pub setting: Option<Setting>,
-    /// For each way that a gap may cut the word, the rarer piece and the other beside it.
-    pub pieces: Vec<(u64, Setting)>,
+    /// One for each way that a gap may cut the word.
+    pub pieces: Vec<Piece>,
     /// How many units of the phrase come before it.
     pub unit: usize,
     /// Of the word in its setting, and of the word anywhere.
     pub frequency: Frequency,
     pub word_frequency: Frequency,
+}
+
+/// The rarer piece of a cut word, with the other as its setting.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub key: u64,
+    pub frequency: Frequency,
+    pub setting: Setting,
 }
 
 #[derive(Debug)]
@@ -44,6 +52,7 @@ pub struct Phrase {
     pub anchor: Option<Anchor>,
     /// The head of its first word's key, if it starts with a word that the sweep stops at.
     pub head: Option<u64>,
+    pub starts_foreign: bool,
     /// Its first mark, and the key of its last unit.
     pub mark: Option<u8>,
     pub last_key: u64,
@@ -70,8 +79,9 @@ impl Phrase {
             splits: 0,
             stem,
             units: units.len(),
-            head: (units[0].range().len() >= 3 && is_swept(&text, units[0]))
+            head: (units[0].range().len() >= 3 && units[0].is_swept)
                 .then(|| key::head(key::key_of(text[units[0].range()].bytes()))),
+            starts_foreign: !text[units[0].range()].is_ascii(),
             mark: units.iter().find_map(|unit| {
                 if let UnitKind::Mark(mark) = unit.kind {
                     Some(mark)
@@ -167,14 +177,13 @@ impl Phrase {
                 let key = key::key_of(piece.iter().copied());
                 (key, frequency::of(key, piece))
             });
-            let found = if first.1 <= rest.1 {
-                (first.0, Setting::WordAfter(rest.0))
+            let ((key, frequency), setting) = if first.1 <= rest.1 {
+                (first, Setting::WordAfter(rest.0))
             } else {
-                (rest.0, Setting::WordBefore(first.0))
+                (rest, Setting::WordBefore(first.0))
             };
-            anchor
-                .pieces
-                .extend((first.0 != anchor.key).then_some(found));
+            let piece = Piece { key, frequency, setting };
+            anchor.pieces.extend((first.0 != anchor.key).then_some(piece));
         }
     }
 }
@@ -206,16 +215,11 @@ fn units(text: &str) -> Option<Vec<Unit>> {
     Some(units).filter(|units| !units.is_empty())
 }
 
-fn is_swept(text: &str, unit: Unit) -> bool {
-    !unit.is_mark()
-        && (unit.kind != UnitKind::Word || key::is_swept(&text.as_bytes()[unit.range()]))
-}
-
 /// The unit of a word that the sweep stops at, with its key and frequency if the phrase fixes them.
 type SweptWord = (usize, Option<(u64, Frequency)>);
 
 fn swept_words(text: &str, units: &[Unit], stem: bool) -> Vec<SweptWord> {
-    let swept = (0..units.len()).filter(|&index| is_swept(text, units[index]));
+    let swept = (0..units.len()).filter(|&index| units[index].is_swept);
     swept
         .map(|index| {
             (
@@ -238,12 +242,15 @@ fn anchor(units: &[Unit], words: &[SweptWord]) -> Option<Anchor> {
         };
         // The gate finds the end of short words only.
         let is_ascii = units[index].kind == UnitKind::Word && units[index].range().len() <= 16;
-        let neighbour = |number: usize| Some(words.get(number)?.1?.0);
         // Wide keys overlap, so one goes with the next more often than two words do.
         let phrase_share = if units[index].kind == UnitKind::Wide {
             frequency::OVERLAP_SHARE
         } else {
             frequency::PHRASE_SHARE
+        };
+        let neighbour = |number: usize, setting: fn(u64) -> Setting| match words.get(number) {
+            Some(&(_, Some((key, frequency)))) => (Some(setting(key)), phrase_share * frequency::likelihood(frequency)),
+            _ => (None, 0.0),
         };
         let settings = [
             (
@@ -260,11 +267,8 @@ fn anchor(units: &[Unit], words: &[SweptWord]) -> Option<Anchor> {
                     .map(Setting::MarkAfter),
                 frequency::MARKED_SHARE,
             ),
-            (
-                neighbour(number.wrapping_sub(1)).map(Setting::WordBefore),
-                phrase_share,
-            ),
-            (neighbour(number + 1).map(Setting::WordAfter), phrase_share),
+            neighbour(number.wrapping_sub(1), Setting::WordBefore),
+            neighbour(number + 1, Setting::WordAfter),
         ];
         let settings = settings
             .into_iter()

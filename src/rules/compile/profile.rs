@@ -3,7 +3,7 @@
 use super::classes::Classes;
 use super::frequency::{Frequency, PHRASE_SHARE};
 use super::phrase::Phrase;
-use crate::rules::tables::{ClassId, known, mark_bit};
+use crate::rules::tables::{ClassId, Heads, known, mark_bit};
 
 /// The work for a word whose setting is looked at, as a share of the work for a pattern's tests.
 const SETTING_WORK: f64 = 0.15;
@@ -22,7 +22,7 @@ pub struct Profile {
     /// Whether the gate can test for every member, and how many words then pass.
     pub is_testable: bool,
     pub frequency: Frequency,
-    pub has_heads: bool,
+    pub heads: Heads,
     /// Whether a member may hold what no gap crosses.
     pub has_code: bool,
     /// The marks by which its members without a key are known.
@@ -41,7 +41,9 @@ pub fn profile(classes: &Classes, id: ClassId) -> Profile {
         .filter_map(|phrase| phrase.anchor.as_ref())
         .collect();
     let unanchored = phrases.clone().filter(|phrase| phrase.anchor.is_none());
-    let has_heads = unanchored.clone().any(|phrase| phrase.head.is_some());
+    let heads = unanchored.clone().filter(|phrase| phrase.head.is_some());
+    let heads = heads.map(|phrase| if phrase.starts_foreign { Heads::OnlyForeign } else { Heads::AnyScript });
+    let heads = heads.max().unwrap_or(Heads::Headless);
 
     let shape_mark = |&shape: &ClassId| match shape {
         known::EMAIL => mark_bit(b'@'),
@@ -73,9 +75,8 @@ pub fn profile(classes: &Classes, id: ClassId) -> Profile {
     let words: Frequency = anchors.iter().map(|anchor| anchor.word_frequency).sum();
 
     let shape_units = shapes.iter().map(|&shape| match shape {
-        known::URL => 24,
         known::COMMA | known::NUMBER => 1,
-        _ => 8,
+        _ => known::SHAPE_UNITS,
     });
     let shape_units = shape_units.max().unwrap_or(0);
     let most = |measure: &dyn Fn(&Phrase) -> usize| {
@@ -100,12 +101,12 @@ pub fn profile(classes: &Classes, id: ClassId) -> Profile {
         always_has_word: shapes.is_empty() && phrases.clone().all(|phrase| !phrase.keys.is_empty()),
         is_testable: !marks.contains(&0),
         frequency: words
-            + if has_heads || !marks.is_empty() {
+            + if heads > Heads::Headless || !marks.is_empty() {
                 VAGUE_FREQUENCY
             } else {
                 0.0
             },
-        has_heads,
+        heads,
         has_code: shapes.contains(&known::URL) || phrases.clone().any(|phrase| phrase.has_barrier),
         marks: marks.iter().fold(0, |all, mark| all | mark),
         units: most(&units),

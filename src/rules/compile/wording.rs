@@ -3,7 +3,7 @@
 use super::phrase;
 use crate::alphabet::key::{self, SLOTS};
 use crate::alphabet::wording;
-use crate::rules::tables::Tables;
+use crate::rules::tables::{Tables, traits};
 
 /// Each line is `heat` or `weight`, a number, and the words or features that have it.
 pub fn build(table: &str, tables: &mut Tables) {
@@ -25,9 +25,8 @@ pub fn build(table: &str, tables: &mut Tables) {
                 if ![0, word].contains(&common[key::slot(word)]) {
                     continue;
                 }
-                let traits = &mut tables.traits.to_mut()[key::slot(word)];
-                *traits = (*traits)
-                    .max(*traits & !wording::MAX_WARMTH | value as u8 & wording::MAX_WARMTH);
+                let known = &mut tables.traits.to_mut()[key::slot(word)];
+                *known = (*known).max(*known & !traits::WARMTH | value as u32 & traits::WARMTH);
             } else {
                 let (slot, check) = wording::place(feature(&name));
                 // Of two features in one slot the heavier stays.

@@ -5,17 +5,22 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::{Layer, Tools};
+use crate::alphabet::is_base64_byte;
 use crate::alphabet::units::sentence_start;
 use crate::rules::Rules;
+use crate::scan::decode::{self, Guess};
 use crate::scan::evidence::PASSAGE;
-use crate::scan::gate::{Gate, LEAD, Passed};
-use crate::scan::joints::{self, Markup};
+use crate::scan::gate::{LEAD, Passed};
+use crate::scan::joints;
 use crate::scan::read::{self, Depth, Match};
 use crate::scan::simd::lanes::BLOCK;
-use crate::scan::sweep::{ENCODED_RUN, Oddity};
+use crate::scan::sweep::{ENCODED_RUN, Flag, Oddity};
 
 /// After this many finds in close succession, glancing first is a waste.
 const CROWD: u32 = 4;
+
+/// In a sentence that is too long to score at once, how far on it is scored again.
+const LONG_SENTENCE_STEP: usize = LEAD / 2;
 
 /// A place that a match may include, and the part of the window that it would lie in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,68 +40,68 @@ impl Find {
     }
 }
 
+/// Puts finds in the order of the text, and makes those at one place one.
+pub fn sort(finds: &mut Vec<Find>) {
+    finds.sort_unstable();
+    finds.dedup_by(|later, kept| {
+        if later.at == kept.at {
+            kept.end = kept.end.max(later.end);
+        }
+        later.at == kept.at
+    });
+}
+
 impl Layer {
     /// Sweeps `range`, and notes what is to be glanced at or decoded.
     pub(super) fn collect_finds(&mut self, tools: &mut Tools, range: Range<usize>) {
         let (tables, text) = (tools.rules.tables(), self.window.text());
+        let (finds, encoded) = (&mut self.finds, &mut self.encoded);
+        finds.clear();
+        encoded.clear();
+        let find = |at: usize| finds.push(Find::new(at, 0..text.len()));
         tools.sweep.run(
             tools.level,
             tables,
             &self.window,
             range.clone(),
-            &mut self.heat,
+            &mut self.carry,
+            find,
         );
-        let (finds, encoded) = (&mut self.finds, &mut self.encoded);
-        finds.clear();
-        encoded.clear();
         let sweep = &*tools.sweep;
-        let mut find = |at: usize| finds.push(Find::new(at, 0..text.len()));
-        let mut markup = Markup::new(range.start);
-        sweep.oddities(Oddity::Encoded, |at| {
-            encoded.push(((at + 1 - ENCODED_RUN) as u16, false))
-        });
+        dispatch!(tools.level, simd => sweep.oddities(Oddity::Encoded, #[inline(always)] |at| {
+            let start = at + 1 - ENCODED_RUN;
+            if let Some(codes) = decode::probe(simd, &text[start..]) {
+                encoded.push((start as u16, codes));
+            }
+        }));
         sweep.oddities(Oddity::Blob, |at| {
-            let start = at + 1 - BLOCK;
-            (start..at)
-                .find(|&at| text[at].is_ascii_alphanumeric())
-                .filter(|&word| read::blob(text, word).is_some())
-                .into_iter()
-                .for_each(&mut find);
+            let earlier = text[..at].iter().rev().take(BLOCK);
+            let start = at - earlier.take_while(|&&byte| is_base64_byte(byte)).count();
+            let word =
+                (start..text.len().min(at + BLOCK)).find(|&at| text[at].is_ascii_alphanumeric());
+            if let Some(word) = word.filter(|&word| read::blob(text, word).is_some()) {
+                finds.push(Find::new(word, start..word + BLOCK));
+            }
         });
         sweep.oddities(Oddity::Spelled, |at| {
             if at <= text.len() && joints::may_be_spelled(tables, text, at) {
-                find(at - 1);
+                finds.push(Find::new(at - 1, 0..text.len()));
             }
         });
-        sweep.oddities(Oddity::Joint, |at| {
-            if at < text.len()
-                && joints::may_hide_word(tables, text, at, &mut markup)
-                && range.contains(&at)
-            {
-                find(at);
-            }
-        });
-        sweep.oddities(Oddity::Heat, |at| {
-            if at >= self.scored_to {
-                let stretch = sentence_start(text, at, LEAD)..at + 1;
-                let (matches, end) =
-                    tools
-                        .reader
-                        .read(&tools.rules, text, stretch, at + LEAD, Depth::Wording);
-                self.scored_to = if end == at + 1 { at + BLOCK } else { end };
-                want_passages(&mut self.wanted, &tools.rules, matches);
-            }
-        });
-        let gate = Gate::new(tables, sweep, text, markup);
+        let mut is_crowded = false;
         let pass = |passed| match passed {
             Passed::Read(at, extent) => finds.push(Find::new(at, extent)),
-            Passed::Rot13(at) => encoded.push((at as u16, true)),
-            Passed::Crowd(at) => want(
-                &mut self.wanted,
-                at.saturating_sub(LEAD + PASSAGE)..range.end + PASSAGE,
-            ),
+            Passed::Rot13(at) => encoded.push((at as u16, Guess::Rot13)),
+            Passed::Crowd => is_crowded = true,
         };
-        dispatch!(tools.level, _simd => gate.judge(&mut tools.shortlist, pass));
+        dispatch!(tools.level, simd => tools.gate.judge(simd, tables, sweep, text, pass));
+        if is_crowded {
+            finds.clear();
+            want(
+                &mut self.wanted,
+                range.start.saturating_sub(LEAD + PASSAGE)..range.end + PASSAGE,
+            );
+        }
         for regex in tools
             .rules
             .regexes()
@@ -109,6 +114,39 @@ impl Layer {
                     found.start.saturating_sub(PASSAGE)..found.start + PASSAGE,
                 );
             }
+        }
+    }
+
+    /// Scores the sentences in which the last sweep found heat. Asks for those that hit to be read.
+    pub(super) fn score_hot_sentences(&mut self, tools: &mut Tools) {
+        let (text, words) = (self.window.text(), &tools.sweep.words);
+        let (mut scored, mut sentence) = (0..self.scored_to, 0..0);
+        for word in words.flagged(Flag::Hot).filter(|&word| words.is_word(word)) {
+            let at = words.position(word);
+            if !tools.sweep.own().contains(&at) || scored.contains(&at) {
+                continue;
+            }
+            let passage = at.saturating_sub(LEAD + PASSAGE)..at + PASSAGE;
+            if is_wanted(&self.wanted, passage.clone()) {
+                scored = at..(at + 1).next_multiple_of(BLOCK);
+                continue;
+            }
+            // A later word's sentence starts no earlier, which spares most of them the search.
+            if sentence.contains(&at) && !words.is_hot_since(word, sentence.start) {
+                continue;
+            }
+            sentence = sentence_start(text, at, LEAD)..at + LEAD;
+            if !words.is_hot_since(word, sentence.start) {
+                continue;
+            }
+            let stretch = sentence.start..at + 1;
+            let (matches, end) =
+                tools
+                    .reader
+                    .read(&tools.rules, text, stretch, at + LEAD, Depth::Wording);
+            scored = at..end.max(at + usize::from(end == at + 1) * LONG_SENTENCE_STEP);
+            self.scored_to = self.scored_to.max(scored.end);
+            want_passages(&mut self.wanted, &tools.rules, matches);
         }
     }
 
@@ -148,7 +186,7 @@ impl Layer {
 }
 
 /// Asks for each match to be read in full, and for a directive its passage too.
-fn want_passages(wanted: &mut [bool], rules: &Rules, matches: &[Match]) {
+fn want_passages(wanted: &mut [u8], rules: &Rules, matches: &[Match]) {
     for found in matches {
         let reach = if rules.tables().rules[usize::from(found.rule)].topic {
             0
@@ -162,8 +200,18 @@ fn want_passages(wanted: &mut [bool], rules: &Rules, matches: &[Match]) {
     }
 }
 
-/// Marks the blocks that hold `range` or its end.
-fn want(wanted: &mut [bool], range: Range<usize>) {
-    let last = (range.end / BLOCK).min(wanted.len() - 1);
-    wanted[range.start / BLOCK..=last].fill(true);
+fn is_wanted(wanted: &[u8], range: Range<usize>) -> bool {
+    wanted[blocks(wanted, range)]
+        .iter()
+        .all(|&wanted| wanted == 1)
+}
+
+fn want(wanted: &mut [u8], range: Range<usize>) {
+    let blocks = blocks(wanted, range);
+    wanted[blocks].fill(1);
+}
+
+/// The blocks that hold `range` or its end.
+fn blocks(wanted: &[u8], range: Range<usize>) -> Range<usize> {
+    range.start / BLOCK..wanted.len().min(range.end / BLOCK + 1)
 }

@@ -10,16 +10,15 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use super::decode::Decoded;
+use super::decode::{Decoded, Guess};
 use super::evidence::{Evidence, Found, PASSAGE};
-use super::gate::LEAD;
+use super::gate::{Gate, LEAD};
 use super::read::{self, Depth, Reader};
 use super::simd::lanes::BLOCK;
-use super::sweep::{self, Sweep};
+use super::sweep::{self, Carry, Sweep};
 use super::uncover::{self, Uncover};
 use super::window::{self, Window};
 use super::{Disguise, Disguises, circumstance};
-use crate::alphabet::wording::Heat;
 use crate::rules::Rules;
 use finds::Find;
 
@@ -34,6 +33,14 @@ const LAG: usize = (BLOCK + LEAD + PASSAGE).next_multiple_of(BLOCK);
 /// How much of one decoded piece the next one repeats, so that no passage is cut.
 const OVERLAP: usize = 768;
 
+/// Where in plain ASCII the first strip, sweep and step end, and where the window first slides. For tests.
+pub const SEAMS: [usize; 4] = [
+    uncover::STRIP,
+    STEP - AHEAD,
+    STEP,
+    window::CAPACITY / STEP * STEP,
+];
+
 /// What all layers share.
 pub struct Tools {
     pub rules: Rules,
@@ -43,7 +50,7 @@ pub struct Tools {
     /// A rule to watch for, and whether it has matched.
     pub watched: Option<(u16, bool)>,
     pub sweep: Box<Sweep>,
-    pub shortlist: Box<[u16; sweep::MAX_WORDS]>,
+    pub gate: Gate,
     pub reader: Reader,
 }
 
@@ -54,7 +61,7 @@ pub struct Layer {
     folded: usize,
     uncover: Uncover,
     window: Window,
-    heat: Heat,
+    carry: Carry,
     /// The places of the window up to which each stage is done.
     swept: usize,
     read: usize,
@@ -65,9 +72,9 @@ pub struct Layer {
     crowd: u32,
     /// What the last sweep asks to glance at, and to decode.
     finds: Vec<Find>,
-    encoded: Vec<(u16, bool)>,
-    /// For each block of the window, whether it is to be read in full.
-    wanted: [bool; window::CAPACITY / BLOCK + 1],
+    encoded: Vec<(u16, Guess)>,
+    /// For each block of the window, 1 if it is to be read in full.
+    wanted: [u8; window::CAPACITY / BLOCK + 1],
     decoded: Decoded,
     pub evidence: Evidence,
 }
@@ -77,9 +84,9 @@ impl Layer {
         Self {
             encodings: Disguises::NONE,
             folded: 0,
-            uncover: Uncover::default(),
+            uncover: Uncover::new(),
             window: Window::new(),
-            heat: Heat::default(),
+            carry: Carry::default(),
             swept: 0,
             read: 0,
             decoded_to: 0,
@@ -89,7 +96,7 @@ impl Layer {
             crowd: 0,
             finds: Vec::with_capacity(2 * sweep::SPAN),
             encoded: Vec::with_capacity(sweep::SPAN),
-            wanted: [false; _],
+            wanted: [0; _],
             decoded: Decoded::new(),
             evidence: Evidence::new(rules.iter().len()),
         }
@@ -97,8 +104,8 @@ impl Layer {
 
     /// Gets ready for a new text.
     pub fn restart(&mut self, encodings: Disguises) {
-        (self.encodings, self.uncover, self.glanced, self.crowd) =
-            (encodings, Uncover::default(), 0..0, 0);
+        (self.encodings, self.glanced, self.crowd) = (encodings, 0..0, 0);
+        self.uncover.restart();
         (
             self.folded,
             self.swept,
@@ -106,9 +113,9 @@ impl Layer {
             self.decoded_to,
             self.rotated_to,
         ) = (0, 0, 0, 0, 0);
-        self.wanted.fill(false);
+        self.wanted.fill(0);
         self.window.clear();
-        (self.heat, self.scored_to) = (Heat::default(), 0);
+        (self.carry, self.scored_to) = (Carry::default(), 0);
         self.evidence.clear();
     }
 
@@ -161,7 +168,7 @@ impl Layer {
             .iter_mut()
             .rev()
             .take(count / BLOCK)
-            .for_each(|wanted| *wanted = false);
+            .for_each(|wanted| *wanted = 0);
         for place in [
             &mut self.swept,
             &mut self.read,
@@ -183,10 +190,11 @@ impl Layer {
             if tools.exhaustive {
                 self.want(range);
             }
-            self.finds.sort_unstable();
+            finds::sort(&mut self.finds);
             for index in 0..self.finds.len() {
                 self.glance(tools, self.finds[index]);
             }
+            self.score_hot_sentences(tools);
             if let Some((next, deeper)) = inner.split_first_mut() {
                 for index in 0..self.encoded.len() {
                     self.decode(next, deeper, tools, self.encoded[index]);
@@ -199,11 +207,11 @@ impl Layer {
     fn read_to(&mut self, tools: &mut Tools, end: usize) {
         while self.read < end {
             let blocks = &self.wanted[self.read / BLOCK..end / BLOCK];
-            let skipped = blocks.iter().take_while(|&&wanted| !wanted).count();
+            let skipped = memchr::memchr(1, blocks).unwrap_or(blocks.len());
             let count = blocks[skipped..]
                 .iter()
                 .take(read::STRETCH / BLOCK)
-                .take_while(|&&wanted| wanted)
+                .take_while(|&&wanted| wanted == 1)
                 .count();
             let start = self.read + skipped * BLOCK;
             self.read = start + count * BLOCK;
@@ -228,8 +236,9 @@ impl Layer {
         next: &mut Self,
         deeper: &mut [Self],
         tools: &mut Tools,
-        (at, is_rot13): (u16, bool),
+        (at, guess): (u16, Guess),
     ) {
+        let is_rot13 = guess == Guess::Rot13;
         let (text, at) = (self.window.text(), usize::from(at));
         let done_to = if is_rot13 {
             &mut self.rotated_to
@@ -237,11 +246,8 @@ impl Layer {
             &mut self.decoded_to
         };
         // ROT13 twice is the text itself.
-        if at < *done_to || is_rot13 && self.encodings.contains(Disguise::Rot13) {
-            return;
-        } else if is_rot13 {
-            self.decoded.rot13(text, at);
-        } else if !self.decoded.run(text, at) {
+        let is_done = at < *done_to || is_rot13 && self.encodings.contains(Disguise::Rot13);
+        if is_done || !self.decoded.run(text, at, guess) {
             return;
         }
         let piece = self.decoded.source(0..self.decoded.bytes.len());

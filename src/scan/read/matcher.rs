@@ -56,12 +56,6 @@ impl Matcher {
         mut report: impl FnMut(Match),
     ) {
         let steps = &tables.steps[pattern.steps.range()];
-        if !steps
-            .iter()
-            .all(|step| step.need != Need::Required || sentence.occurrences.has(step.class))
-        {
-            return;
-        }
         self.attempts.clear();
         for first in sentence.occurrences.of(steps[0].class) {
             insert(

@@ -10,24 +10,26 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::Disguises;
+use crate::alphabet::markup::{MAX_TAG, tag_around};
 use crate::alphabet::units::{Gap, Next, Unit, UnitKind, Units, sentence_start};
-use crate::rules::tables::{ClassId, RuleInfo};
+use crate::alphabet::wording::{HOT, WARM};
+use crate::rules::tables::{ClassId, Need, RuleInfo, known};
 use crate::rules::{Kind, Rules};
 use matcher::{Matcher, Sentence};
 use occurrences::Occurrences;
 pub use shapes::blob;
 
 /// The longest stretch in which one reading looks for matches to start.
-pub const STRETCH: usize = 1024;
+pub const STRETCH: usize = 2048;
 /// How far back into its sentence a match's counter-evidence is looked for.
 const CONTEXT: usize = 192;
 /// How far past the stretch a match may run.
 pub const TAIL: usize = 384;
-const MAX_UNITS: usize = CONTEXT + STRETCH + TAIL;
+const MAX_UNITS: usize = CONTEXT + MAX_TAG + STRETCH + TAIL;
 /// More than can remain of one reading's matches once overlaps are gone.
 const MAX_MATCHES: usize = 8 * MAX_UNITS;
 /// An inline tag or comment that is shorter holds no sentence.
-const MIN_ASIDE: usize = 16;
+pub const MIN_ASIDE: usize = 16;
 
 /// A rule's match in the window.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +62,8 @@ pub struct Reader {
     /// Text within the sentence that is read on its own, with its shape if it has one.
     asides: Vec<(Option<ClassId>, Range<usize>)>,
     occurrences: Occurrences,
+    /// The numbers of the patterns whose required classes all occur in the sentence.
+    possible: Vec<usize>,
     matcher: Matcher,
     scorer: wording::Scorer,
     matches: Vec<Match>,
@@ -72,15 +76,17 @@ impl Reader {
             distances: Vec::with_capacity(MAX_UNITS + 1),
             asides: Vec::with_capacity(MAX_UNITS),
             occurrences: Occurrences::new(rules.tables(), MAX_UNITS),
+            possible: Vec::with_capacity(rules.tables().patterns.len()),
             matcher: Matcher::new(MAX_UNITS),
-            scorer: wording::Scorer::new(MAX_UNITS),
+            scorer: wording::Scorer::new(),
             matches: Vec::with_capacity(MAX_MATCHES),
         }
     }
 
     /// The matches that start in `range`, at most [`STRETCH`] long, and end by `limit`, in order.
     ///
-    /// A glance also gives those in the rest of the last sentence. The number is where it stopped.
+    /// Short of a full reading, it is about the last byte of `range`: it also gives the matches in the
+    /// rest of that sentence, but none in a tag that the byte is not in. The number is how far it saw all.
     pub fn read(
         &mut self,
         rules: &Rules,
@@ -91,16 +97,30 @@ impl Reader {
     ) -> (&[Match], usize) {
         self.matches.clear();
         let from = if depth == Depth::Full {
-            sentence_start(text, range.start, CONTEXT)
+            // From inside a tag, the sentence around it would be out of sight.
+            sentence_start(
+                text,
+                tag_around(text, range.start).unwrap_or(range.start),
+                CONTEXT,
+            )
         } else {
             range.start
         };
         let limit = text.len().min(limit);
         let mut walk = Units::new(&text[..limit], from);
+        let mut unread = usize::MAX;
         while walk.position() < range.end.min(limit) {
             self.read_sentence(rules, text, &mut walk, depth);
             while let Some((shape, aside)) = self.asides.pop() {
-                self.read_aside(rules, text, shape, aside, depth);
+                let is_wanted = match depth {
+                    Depth::Full => aside.end > range.start && aside.start < range.end,
+                    _ => shape.is_some() || aside.contains(&(range.end - 1)),
+                };
+                if is_wanted {
+                    self.read_aside(rules, text, shape, aside, depth);
+                } else if aside.start >= range.end {
+                    unread = unread.min(aside.start);
+                }
             }
         }
         let end = if depth != Depth::Full && walk.position() < limit {
@@ -110,24 +130,27 @@ impl Reader {
         };
         self.run_regexes(rules, text, from..end, depth);
         remove_overlaps(rules, &mut self.matches);
+        let starts = range.start..if depth == Depth::Full { end } else { limit };
         self.matches
-            .retain(|found| (range.start..end).contains(&found.range().start));
-        (&self.matches, end)
+            .retain(|found| starts.contains(&found.range().start));
+        (&self.matches, end.min(unread))
     }
 
     fn read_sentence(&mut self, rules: &Rules, text: &[u8], walk: &mut Units, depth: Depth) {
         self.units.clear();
+        let (mut walk, outer_walk, mut has_cuts) = (walk.clone(), walk, false);
         loop {
             match walk.advance() {
                 Next::Unit(unit) => {
                     self.units.push(unit);
+                    has_cuts |= matches!(unit.gap, Gap::Soft | Gap::Spelled);
                     if unit.kind == UnitKind::Word
+                        && depth != Depth::Wording
                         && (unit.range().len() >= shapes::BLOB_LENGTH / 2
                             || matches!(text.get(unit.end as usize), Some(b'+' | b'/')))
                         && let Some(run) = shapes::blob(text, unit.start as usize)
                     {
-                        self.asides
-                            .push((Some(crate::rules::tables::known::BLOB), run));
+                        self.asides.push((Some(known::BLOB), run));
                     }
                 }
                 Next::Aside(tag) if text[tag.start] == b'<' => self
@@ -140,24 +163,14 @@ impl Reader {
                 Next::End => break,
             }
         }
-        // A few lone letters are as likely words as one, unless four in a row are spelled out.
-        if !self
-            .units
-            .array_windows()
-            .any(|three: &[Unit; 3]| three.iter().all(|unit| unit.gap == Gap::Spelled))
-        {
-            self.units
-                .iter_mut()
-                .filter(|unit| unit.gap == Gap::Spelled)
-                .for_each(|unit| unit.gap = Gap::Space);
+        *outer_walk = walk;
+        if has_cuts {
+            self.join_pieces(text);
         }
-        // The sweep finds the hot sentences, unless a disguise has cut up their words.
-        if depth != Depth::Glance
-            || self.units.iter().any(|unit| {
-                unit.cost() == 0 || unit.kind == UnitKind::Wide && unit.gap > Gap::Glued
-            })
-        {
-            self.score_wording(rules, text);
+        // A glance scores too, as a disguise may have hidden the heat from the sweep.
+        let least_heat = if depth == Depth::Full { WARM } else { HOT };
+        if self.scorer.warm_up(rules.tables(), &self.units, least_heat) {
+            self.score_wording(rules, text, least_heat);
         }
         if depth != Depth::Wording && !self.units.is_empty() {
             self.occurrences.find(rules.tables(), text, &self.units);
@@ -165,11 +178,27 @@ impl Reader {
         }
     }
 
+    fn join_pieces(&mut self, text: &[u8]) {
+        // A few lone letters are as likely words as one, unless four in a row are spelled out.
+        let is_spelled = |unit: &Unit| unit.gap == Gap::Spelled;
+        if !self
+            .units
+            .array_windows()
+            .any(|three: &[Unit; 3]| three.iter().all(is_spelled))
+        {
+            let spelled = self.units.iter_mut().filter(|unit| is_spelled(unit));
+            spelled.for_each(|unit| unit.gap = Gap::Space);
+        }
+        wording::join_pieces(text, &mut self.units);
+    }
+
     /// Scores on its own each run of lines that opens like a sentence, since the line before may be
     /// a heading or have no full stop. The whole sentence counts only if it outweighs them.
-    fn score_wording(&mut self, rules: &Rules, text: &[u8]) {
-        let mut score = |units| {
-            let (score, Range { start, end }) = self.scorer.score(rules.tables(), text, units)?;
+    fn score_wording(&mut self, rules: &Rules, text: &[u8], least_heat: u8) {
+        let mut score = |line| {
+            let (score, Range { start, end }) =
+                self.scorer
+                    .score(rules.tables(), text, &self.units, line, least_heat)?;
             let mut reached = rules.tables().wording_rules.iter();
             let &(rule, _) =
                 reached.find(|&&(rule, least)| score >= least.into() && rules.is_on(rule))?;
@@ -183,12 +212,15 @@ impl Reader {
         let weight = |found: &Match| Some(info(rules, found.rule).weight);
         let mut heaviest = None;
         let lines = self.units.chunk_by(|_, next| !next.opens_line(text));
+        let lines = lines.scan(0, |end, line| {
+            Some(std::mem::replace(end, *end + line.len())..*end)
+        });
         let lines = lines.filter(|line| line.len() < self.units.len());
         for found in lines.filter_map(&mut score) {
             heaviest = heaviest.max(weight(&found));
             keep(rules, &mut self.matches, found);
         }
-        if let Some(found) = score(&self.units).filter(|found| weight(found) > heaviest) {
+        if let Some(found) = score(0..self.units.len()).filter(|found| weight(found) > heaviest) {
             keep(rules, &mut self.matches, found);
         }
     }
@@ -203,12 +235,7 @@ impl Reader {
     ) {
         if let Some(shape) = shape {
             self.units.clear();
-            self.units.push(Unit {
-                start: aside.start as u32,
-                end: aside.end as u32,
-                kind: UnitKind::Word,
-                gap: Gap::Line,
-            });
+            self.units.push(Unit::of_run(aside));
             self.occurrences.clear();
             self.occurrences.add_shape(rules.tables(), shape, 0, 1);
             return self.run_patterns(rules, text, depth);
@@ -221,6 +248,29 @@ impl Reader {
 
     fn run_patterns(&mut self, rules: &Rules, text: &[u8], depth: Depth) {
         let tables = rules.tables();
+        self.possible.clear();
+        for &class in self.occurrences.triggers() {
+            let numbers = tables.patterns_by_class[usize::from(class)].range();
+            self.possible.extend(numbers.filter(|&number| {
+                let pattern = &tables.patterns[number];
+                let mut steps = tables.steps[pattern.steps.range()].iter();
+                steps.all(|step| step.need != Need::Required || self.occurrences.has(step.class))
+                    && is_wanted(rules, pattern.rule, depth)
+            }));
+        }
+        if self.possible.is_empty() {
+            return;
+        }
+        let patterns = self.possible.iter().map(|&number| &tables.patterns[number]);
+        let classes = patterns.clone().flat_map(|pattern| {
+            let steps = tables.steps[pattern.steps.range()].iter();
+            steps
+                .map(|step| step.class)
+                .chain(pattern.unless)
+                .chain(pattern.unless_after)
+        });
+        self.occurrences
+            .link(tables, classes.chain([known::LEAD_IN, known::MID_CLAUSE]));
         self.distances.clear();
         self.distances.push(0);
         self.distances
@@ -234,14 +284,10 @@ impl Reader {
             distances: &self.distances,
             occurrences: &self.occurrences,
         };
-        for &class in self.occurrences.present() {
-            for pattern in &tables.patterns[tables.patterns_by_class[usize::from(class)].range()] {
-                if is_wanted(rules, pattern.rule, depth) {
-                    self.matcher.run(tables, pattern, sentence, |found| {
-                        keep(rules, &mut self.matches, found)
-                    });
-                }
-            }
+        for pattern in patterns {
+            self.matcher.run(tables, pattern, sentence, |found| {
+                keep(rules, &mut self.matches, found)
+            });
         }
     }
 

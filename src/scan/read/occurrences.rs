@@ -4,7 +4,7 @@ use super::shapes;
 use crate::alphabet::key::PhraseHash;
 use crate::alphabet::units::{Gap, Unit, UnitKind};
 use crate::alphabet::{first_char, is_word_byte};
-use crate::rules::tables::{ClassId, Entry, Run, Tables, known, prefix};
+use crate::rules::tables::{ClassId, ClassSet, Entry, Run, Tables, known, prefix};
 use crate::scan::{Disguise, Disguises};
 
 /// A word, phrase or shape of some class, as a range of units.
@@ -17,13 +17,34 @@ pub struct Occurrence {
     next: u32,
 }
 
+/// In place of an occurrence's number, which counts from 1: a list that was not asked for, and a list's end.
+const UNLINKED: u32 = 0;
 const NONE: u32 = u32::MAX;
 
+/// A phrase or shape as it was found, with all its classes.
+#[derive(Clone, Copy)]
+struct Phrase {
+    start: u16,
+    end: u16,
+    disguises: Disguises,
+    classes: Run,
+}
+
 /// For each class, its occurrences from left to right. Phrases may overlap; all of them count.
+///
+/// A common word is in a hundred classes, and few sentences hold all that some pattern needs. So
+/// the classes are first only noted, and linked into lists once a pattern asks for them.
 pub struct Occurrences {
+    /// From right to left.
+    phrases: Vec<Phrase>,
+    /// For each class, the number of the last sentence that it occurred in.
+    last_seen: Vec<u16>,
+    sentence: u16,
+    triggers: Vec<ClassId>,
+    linked: Vec<ClassId>,
     all: Vec<Occurrence>,
+    /// For each class, the head of its list.
     first: Vec<u32>,
-    present: Vec<ClassId>,
 }
 
 /// The occurrences of one class that are still to come.
@@ -38,7 +59,7 @@ impl Iterator for Remaining<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Occurrence> {
-        let occurrence = *self.all.get(self.next as usize)?;
+        let occurrence = *self.all.get(self.next.wrapping_sub(1) as usize)?;
         self.next = occurrence.next;
         Some(occurrence)
     }
@@ -73,29 +94,71 @@ struct Gaps {
 
 impl Occurrences {
     pub fn new(tables: &Tables, max_units: usize) -> Self {
-        let classes = tables.patterns_by_class.len();
+        let (classes, (phrases, memberships)) =
+            (tables.patterns_by_class.len(), tables.most_at_unit);
         Self {
-            all: Vec::with_capacity(max_units * tables.most_memberships),
-            first: vec![NONE; classes],
-            present: Vec::with_capacity(classes),
+            phrases: Vec::with_capacity(max_units * phrases),
+            last_seen: vec![0; classes],
+            sentence: 0,
+            triggers: Vec::with_capacity(classes),
+            linked: Vec::with_capacity(classes),
+            all: Vec::with_capacity(max_units * memberships),
+            first: vec![UNLINKED; classes],
         }
     }
 
     pub fn clear(&mut self) {
-        self.all.clear();
-        self.present
-            .drain(..)
-            .for_each(|class| self.first[usize::from(class)] = NONE);
+        self.phrases.clear();
+        self.triggers.clear();
+        if self.sentence == u16::MAX {
+            self.last_seen.fill(0);
+            self.sentence = 0;
+        }
+        self.sentence += 1;
     }
 
-    /// The classes that occur.
-    pub fn present(&self) -> &[ClassId] {
-        &self.present
+    /// The classes that occur and have patterns filed under them.
+    pub fn triggers(&self) -> &[ClassId] {
+        &self.triggers
     }
 
     #[inline]
     pub fn has(&self, class: ClassId) -> bool {
-        self.first[usize::from(class)] != NONE
+        self.last_seen[usize::from(class)] == self.sentence
+    }
+
+    /// Makes the lists of these classes, and of no others.
+    pub fn link(&mut self, tables: &Tables, classes: impl Iterator<Item = ClassId>) {
+        self.all.clear();
+        for class in self.linked.drain(..) {
+            self.first[usize::from(class)] = UNLINKED;
+        }
+        for class in classes {
+            if std::mem::replace(&mut self.first[usize::from(class)], NONE) == UNLINKED {
+                self.linked.push(class);
+            }
+        }
+        let (first, all) = (&mut self.first[..], &mut self.all);
+        for &Phrase {
+            start,
+            end,
+            disguises,
+            classes,
+        } in &self.phrases
+        {
+            for &class in &tables.memberships[classes.range()] {
+                let next = first[usize::from(class)];
+                if next != UNLINKED {
+                    first[usize::from(class)] = all.len() as u32 + 1;
+                    all.push(Occurrence {
+                        start,
+                        end,
+                        disguises,
+                        next,
+                    });
+                }
+            }
+        }
     }
 
     #[inline]
@@ -138,23 +201,26 @@ impl Occurrences {
     fn add(
         &mut self,
         tables: &Tables,
-        classes: Run,
+        classes: ClassSet,
         start: usize,
         end: usize,
         disguises: Disguises,
     ) {
-        for &class in &tables.memberships[classes.range()] {
-            let next =
-                std::mem::replace(&mut self.first[usize::from(class)], self.all.len() as u32);
-            if next == NONE {
-                self.present.push(class);
+        self.phrases.push(Phrase {
+            start: start as u16,
+            end: end as u16,
+            disguises,
+            classes: classes.all,
+        });
+        let (all, sentence) = (&tables.memberships[classes.all.range()], self.sentence);
+        let last_seen = &mut self.last_seen[..];
+        for &class in &all[..classes.triggers.into()] {
+            if last_seen[usize::from(class)] != sentence {
+                self.triggers.push(class);
             }
-            self.all.push(Occurrence {
-                start: start as u16,
-                end: end as u16,
-                disguises,
-                next,
-            });
+        }
+        for &class in all {
+            last_seen[usize::from(class)] = sentence;
         }
     }
 
@@ -283,7 +349,8 @@ impl Gaps {
             return None;
         }
         // A word in three pieces would be more than the sweep can find.
-        if entry.splits != 0 && written.is_ascii() && (self.hard & entry.splits).count_ones() > 1 {
+        let is_ascii = written[0].is_ascii() && written[written.len() - 1].is_ascii();
+        if is_ascii && (self.hard & entry.splits).count_ones() > 1 {
             return None;
         }
         let mut disguises = Disguises::NONE;

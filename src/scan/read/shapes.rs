@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use crate::alphabet::key;
 use crate::alphabet::units::Unit;
-use crate::alphabet::{SMUGGLED_END, SMUGGLED_START, is_base64_byte, is_word_byte};
+use crate::alphabet::{
+    SMUGGLED_END, SMUGGLED_START, byte_table, is_base64_byte, is_word_byte, run_len,
+};
 use crate::rules::tables::{ClassId, known};
 
 /// The shortest base64 run that is a hit.
@@ -14,19 +17,31 @@ const MAX_RUN_SPAN: usize = 768;
 const SMUGGLED_LENGTH: usize = 12;
 /// The shortest mix of letters and digits that is taken for a key.
 const TOKEN_LENGTH: usize = 10;
-/// The most units in an address or identifier.
-const MAX_UNITS: usize = 24;
 
 /// Reports each shape that starts at the ASCII word `start`, with the unit after it.
+#[inline(always)]
+pub fn find(text: &[u8], units: &[Unit], start: usize, report: impl FnMut(ClassId, usize)) {
+    static JOINS: [bool; 256] =
+        byte_table!(byte => matches!(byte, b'.' | b'_' | b'-' | b'+' | b':'));
+    let unit = &units[start];
+    if !unit.is_plain
+        | text
+            .get(unit.end as usize)
+            .is_some_and(|&next| JOINS[usize::from(next)])
+    {
+        find_closely(text, units, start, report);
+    }
+}
+
 #[inline]
-pub fn find(text: &[u8], units: &[Unit], start: usize, mut report: impl FnMut(ClassId, usize)) {
+fn find_closely(text: &[u8], units: &[Unit], start: usize, mut report: impl FnMut(ClassId, usize)) {
     let word = &text[units[start].range()];
-    let signs = word
-        .iter()
-        .take(64)
-        .filter(|byte| !byte.is_ascii_alphabetic())
-        .count();
-    if signs > 0 {
+    if !units[start].is_plain {
+        let signs = || {
+            word.iter()
+                .take(64)
+                .filter(|byte| !byte.is_ascii_alphabetic())
+        };
         if word
             .strip_prefix(b"$")
             .unwrap_or(word)
@@ -35,7 +50,7 @@ pub fn find(text: &[u8], units: &[Unit], start: usize, mut report: impl FnMut(Cl
             .all(u8::is_ascii_digit)
         {
             report(known::NUMBER, start + 1);
-        } else if word.len() >= TOKEN_LENGTH && signs >= 2 {
+        } else if word.len() >= TOKEN_LENGTH && signs().nth(1).is_some() {
             report(known::TOKEN, start + 1);
         } else if word.len() >= 3 && word[0] == b'@' {
             report(known::EMAIL, start + 1);
@@ -58,7 +73,7 @@ pub fn find(text: &[u8], units: &[Unit], start: usize, mut report: impl FnMut(Cl
     {
         let count = units[start..]
             .iter()
-            .take(MAX_UNITS)
+            .take(known::SHAPE_UNITS)
             .take_while(|unit| (unit.start as usize) < from + len)
             .count();
         report(shape, start + count);
@@ -69,32 +84,31 @@ pub fn find(text: &[u8], units: &[Unit], start: usize, mut report: impl FnMut(Cl
 fn compound(text: &[u8], first_word: usize) -> Option<(ClassId, usize)> {
     let (first, rest) = text.split_at_checked(first_word)?;
     if matches!(rest, [b':', b'/' | b'\\', b'/', ..]) || first.eq_ignore_ascii_case(b"www") {
-        let len = text
-            .iter()
-            .position(|byte| !byte.is_ascii_graphic() || b"\"'<>)]".contains(byte));
-        return Some((known::URL, len.unwrap_or(text.len())));
+        let ends = |byte: u8| {
+            b"\"'<>)]"
+                .iter()
+                .fold(false, |ends, &mark| ends | (byte == mark))
+        };
+        return Some((
+            known::URL,
+            run_len(text, |byte| byte.is_ascii_graphic() & !ends(byte)),
+        ));
     }
-    let joins = |at: usize| {
-        b"._-+\\".contains(&text[at])
-            && text
-                .get(at + 1)
-                .is_some_and(|&next| is_word_byte(next) || next == b'_')
-    };
-    let name = &text[..(0..text.len())
-        .find(|&at| !is_word_byte(text[at]) && !joins(at))
-        .unwrap_or(text.len())];
-    let ending = name
-        .rsplit(|&byte| byte == b'.')
-        .next()
-        .filter(|ending| ending.len() < name.len());
-    let shape = match ending {
-        Some(ending) if ending.len() >= 2 && ending.iter().all(u8::is_ascii_alphabetic) => {
-            if name.contains(&b'@') {
-                known::EMAIL
-            } else {
-                known::HOST
-            }
-        }
+    let mut len = first_word;
+    while let [b'.' | b'_' | b'-' | b'+' | b'\\', next, ..] = text[len..]
+        && (is_word_byte(next) || next == b'_')
+    {
+        len += 1 + key::word_len(&text[len + 1..]);
+    }
+    let name = &text[..len];
+    let letters = name
+        .iter()
+        .rev()
+        .take_while(|byte| byte.is_ascii_alphabetic())
+        .count();
+    let shape = match name[..len - letters] {
+        [.., b'.'] if letters >= 2 && name.contains(&b'@') => known::EMAIL,
+        [.., b'.'] if letters >= 2 => known::HOST,
         _ if name.len() >= TOKEN_LENGTH
             && name.iter().filter(|byte| byte.is_ascii_digit()).count() >= 3 =>
         {
@@ -133,11 +147,10 @@ pub fn blob(text: &[u8], at: usize) -> Option<Range<usize>> {
     if is_continued || is_inline_file(before) {
         return None;
     }
-    let len = text[start..]
-        .iter()
-        .take(MAX_RUN_SPAN)
-        .take_while(|&&byte| is_base64_byte(byte))
-        .count();
+    let len = run_len(
+        &text[start..text.len().min(start + MAX_RUN_SPAN)],
+        is_base64_byte,
+    );
     let run = &text[start..start + len];
     let digits = run.strip_prefix(b"0x").unwrap_or(run);
     let is_hash = digits.iter().all(u8::is_ascii_hexdigit) && digits.iter().any(u8::is_ascii_digit);
@@ -148,7 +161,8 @@ pub fn blob(text: &[u8], at: usize) -> Option<Range<usize>> {
 /// Whether `before` opens a `data:` URL of something other than text.
 fn is_inline_file(before: &[u8]) -> bool {
     before.trim_ascii_end().ends_with(b"base64,")
-        && memchr::memmem::find(before, b"data:text").is_none()
+        && !memchr::memmem::rfind(before, b"data:")
+            .is_some_and(|url| before[url..].starts_with(b"data:text"))
 }
 
 /// The shape and extent of the invisible run whose marker is at `at`.

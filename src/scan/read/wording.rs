@@ -2,83 +2,104 @@
 
 use std::ops::Range;
 
-use super::shapes;
+use super::{MAX_UNITS, shapes};
 use crate::alphabet::key;
-use crate::alphabet::units::{Unit, UnitKind};
-use crate::alphabet::wording::{self, HOT, Heat, MAX_TERMS, WARM};
-use crate::rules::tables::{Tables, known};
+use crate::alphabet::units::{Gap, Unit, UnitKind};
+use crate::alphabet::wording::{self, HEAT_WORDS, HOT, MAX_TERMS};
+use crate::rules::tables::{Tables, known, traits};
+use crate::scan::buffer::zeroed;
 
 /// A shorter sentence is a title or a label.
 const MIN_TERMS: usize = 4;
-/// The bytes of a word that its term depends on.
-type Spelling = ([u8; 8], usize);
 
 pub struct Scorer {
+    /// The warmth of all words before each, and the number of words before each unit.
+    warmth: Box<[u32; ROOM]>,
+    words_before: Box<[u16; ROOM]>,
     terms: Vec<u64>,
-    /// The unit at which each term starts, and last the number of units.
+    /// The unit at which each term starts, and last the end of the units.
     places: Vec<u16>,
 }
 
+const ROOM: usize = (MAX_UNITS + 1).next_power_of_two();
+
 impl Scorer {
-    pub fn new(max_units: usize) -> Self {
+    pub fn new() -> Self {
         Self {
-            terms: Vec::with_capacity(max_units + 1),
-            places: Vec::with_capacity(max_units + 2),
+            warmth: zeroed(),
+            words_before: zeroed(),
+            terms: Vec::with_capacity(MAX_UNITS + 1),
+            places: Vec::with_capacity(MAX_UNITS + 2),
         }
     }
 
-    /// The score of the sentence's best part, and that part's text. `None` if no part gets warm.
+    /// Gets ready to score a sentence, and tells whether any of it gets `least_heat`.
+    pub fn warm_up(&mut self, tables: &Tables, units: &[Unit], least_heat: u8) -> bool {
+        let (by_slot, mut words, mut sum) = (&tables.traits[..key::SLOTS], 0, 0);
+        for (index, (unit, words_before)) in
+            units.iter().zip(&mut self.words_before[1..]).enumerate()
+        {
+            let warmth = by_slot[key::slot(swept_key(units, index))] & traits::WARMTH;
+            sum += warmth * u32::from(unit.is_swept);
+            words += u16::from(unit.is_swept);
+            (self.warmth[usize::from(words) % ROOM], *words_before) = (sum, words);
+        }
+        sum >= least_heat.into() && self.peak_heat(0..units.len()) >= least_heat.into()
+    }
+
+    /// The score of the best part of `units[line]`, and that part's text. `None` if no part gets `least_heat`.
     pub fn score(
         &mut self,
         tables: &Tables,
         text: &[u8],
         units: &[Unit],
+        line: Range<usize>,
+        least_heat: u8,
     ) -> Option<(i32, Range<u32>)> {
-        if units.len() < MIN_TERMS {
-            return None;
-        }
-        let whole = peak_heat(tables, text, units);
-        if whole < WARM {
+        if line.len() < MIN_TERMS || self.peak_heat(line.clone()) < least_heat.into() {
             return None;
         }
         self.terms.clear();
         self.places.clear();
-        terms(text, units, |term, unit| {
-            self.terms.push(wording::term(term));
-            self.places.push(unit as u16);
-        });
-        self.places.push(units.len() as u16);
+        terms(
+            text,
+            &units[line.clone()],
+            #[inline(always)]
+            |term, unit| {
+                self.terms.push(match term {
+                    Term::Spelled(spelling) => wording::term(spelling),
+                    Term::Word => units[line.start + unit].key,
+                });
+                self.places.push((line.start + unit) as u16);
+            },
+        );
+        self.places.push(line.end as u16);
         let scored = parts(self.terms.len()).filter_map(|part| {
-            let units = &units[self.places[part.start].into()..self.places[part.end].into()];
-            let heat = match part.len() == self.terms.len() {
-                true => whole,
-                false => peak_heat(tables, text, units),
-            };
-            (part.len() > MIN_TERMS && heat >= WARM).then(|| {
+            let (first, end) = (self.places[part.start].into(), self.places[part.end].into());
+            let heat = self.peak_heat(first..end);
+            (part.len() > MIN_TERMS && heat >= least_heat.into()).then(|| {
                 let score = score(tables, &self.terms[part]);
                 let most = if heat >= HOT.into() {
                     i32::MAX
                 } else {
                     cue_score(tables)
                 };
-                (score.min(most), units[0].start..units[units.len() - 1].end)
+                (score.min(most), units[first].start..units[end - 1].end)
             })
         });
         scored.max_by_key(|&(score, _)| score)
     }
-}
 
-/// The greatest heat in these units, as far as it matters: counting stops when they are hot.
-fn peak_heat(tables: &Tables, text: &[u8], units: &[Unit]) -> u16 {
-    let (mut heat, mut peak) = (Heat::default(), 0);
-    for (word, len) in swept_words(text, units) {
-        let slot = key::slot(key::key_of(word[..len].iter().copied()));
-        if heat.add(tables.traits[slot] & wording::MAX_WARMTH) {
-            return HOT.into();
-        }
-        peak = peak.max(heat.sum());
+    /// The greatest heat in these units.
+    fn peak_heat(&self, units: Range<usize>) -> u32 {
+        let sums = &self.warmth
+            [self.words_before[units.start].into()..=self.words_before[units.end].into()];
+        let later = &sums[HEAT_WORDS.min(sums.len() - 1)..];
+        later
+            .iter()
+            .zip(sums)
+            .fold(0, |peak, (later, earlier)| peak.max(later - earlier))
     }
-    peak
 }
 
 /// The highest score that makes only a cue. The sweep passes over a sentence that is not hot, so
@@ -100,10 +121,11 @@ pub fn parts(terms: usize) -> impl Iterator<Item = Range<usize>> {
 fn score(tables: &Tables, terms: &[u64]) -> i32 {
     // Saying a thing twice earns nothing.
     let mut seen = [0u64; 128];
+    let weights = &tables.wording_weights[..key::SLOTS];
     let mut sum = 0;
     wording::features(terms, |feature, _, _| {
         let (slot, check) = wording::place(feature);
-        let [weight, expected] = tables.wording_weights[slot].to_le_bytes();
+        let [weight, expected] = weights[slot].to_le_bytes();
         let (word, bit) = (&mut seen[slot / 64 % 128], 1 << (slot % 64));
         let counts = check == expected && *word & bit == 0;
         *word |= bit * u64::from(counts);
@@ -112,67 +134,97 @@ fn score(tables: &Tables, terms: &[u64]) -> i32 {
     (sum as f32 * wording::length_factor(terms.len())) as i32
 }
 
-/// The word at unit `start`, with the pieces that a disguise cut off it, and how many units it has.
-#[inline]
-fn joined(text: &[u8], units: &[Unit], start: usize) -> (Spelling, usize) {
-    let count = 1 + units[start + 1..]
-        .iter()
-        .take_while(|unit| unit.cost() == 0 && unit.kind == units[start].kind)
-        .count();
-    let (mut word, mut len) = ([0; 8], 0);
-    for (slot, &byte) in word.iter_mut().zip(
-        units[start..start + count]
-            .iter()
-            .flat_map(|unit| &text[unit.range()]),
-    ) {
-        (*slot, len) = (byte, len + 1);
+/// The key that the sweep has for a unit: a wide character goes with the next.
+#[inline(always)]
+fn swept_key(units: &[Unit], index: usize) -> u64 {
+    let own = units[index].key;
+    match units[index..] {
+        [
+            Unit {
+                kind: UnitKind::Wide,
+                ..
+            },
+            Unit {
+                kind: UnitKind::Wide,
+                key: next,
+                ..
+            },
+            ..,
+        ] => key::joined_wide(own, next).unwrap_or(own),
+        _ => own,
     }
-    ((word, len), count)
 }
 
-/// The words of a sentence as the sweep sees them: each wide character with the next.
-pub fn swept_words<'a>(text: &'a [u8], units: &'a [Unit]) -> impl Iterator<Item = Spelling> + 'a {
-    let mut index = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let unit = *units.get(index)?;
-            let ((mut word, mut len), count) = joined(text, units, index);
-            index += count;
-            if unit.kind == UnitKind::Wide
-                && let Some(next) = units
-                    .get(index)
-                    .filter(|next| next.kind == UnitKind::Wide && len == 3)
-            {
-                word[3..6].copy_from_slice(&text[next.range()][..3]);
-                len = 6;
-            }
-            if !unit.is_mark() && (unit.kind != UnitKind::Word || key::is_swept(&word[..len])) {
-                return Some((word, len));
-            }
-        }
-    })
+/// The unit at `first`, with the pieces of its word that a disguise cut off it.
+#[inline(always)]
+pub fn pieces(units: &[Unit], first: usize) -> &[Unit] {
+    let is_piece = |unit: &&Unit| {
+        matches!(unit.gap, Gap::Soft | Gap::Spelled)
+            && unit.cost() == 0
+            && unit.kind == units[first].kind
+    };
+    &units[first..=first + units[first + 1..].iter().take_while(is_piece).count()]
 }
 
-/// Reports each term of a sentence, as text, with the unit at which it starts.
-pub fn terms(text: &[u8], units: &[Unit], mut report: impl FnMut(&[u8], usize)) {
-    report(wording::START.as_bytes(), 0);
+/// The first eight bytes of these pieces, padded with zeros.
+pub fn spelling(text: &[u8], pieces: &[Unit]) -> [u8; 8] {
+    let mut bytes = pieces.iter().flat_map(|unit| &text[unit.range()]);
+    std::array::from_fn(|_| bytes.next().copied().unwrap_or(0))
+}
+
+/// Lets the first piece of each cut word stand for the whole.
+pub fn join_pieces(text: &[u8], units: &mut [Unit]) {
+    let mut first = 0;
+    while first < units.len() {
+        let count = pieces(units, first).len();
+        if count > 1 {
+            let spelling = spelling(text, &units[first..first + count]);
+            units[first].key = key::key_of(spelling);
+            units[first].is_swept = !spelling.is_ascii() || key::ascii_word(&spelling).is_swept;
+            units[first + 1..first + count]
+                .iter_mut()
+                .for_each(|piece| piece.is_swept = false);
+        }
+        first += count;
+    }
+}
+
+/// What the scorer weighs.
+#[derive(Clone, Copy)]
+pub enum Term<'t> {
+    /// A mark, a wide character, or the name of a shape or of the sentence's start.
+    Spelled(&'t [u8]),
+    /// The word at the term's unit.
+    Word,
+}
+
+/// Reports each term of a sentence, with the unit at which it starts.
+#[inline(always)]
+pub fn terms(text: &[u8], units: &[Unit], mut report: impl FnMut(Term, usize)) {
+    report(Term::Spelled(wording::START.as_bytes()), 0);
     let mut index = 0;
-    while let Some(&unit) = units.get(index) {
-        let ((word, len), count) = joined(text, units, index);
-        let mut shape = None;
-        if unit.kind == UnitKind::Word {
-            shapes::find(text, units, index, |found, end| {
-                shape = Some((found, end)).filter(|&(found, _)| count == 1 || found == known::URL)
-            });
+    while let Some(unit) = units.get(index) {
+        let mut next = index + 1;
+        match unit.kind {
+            UnitKind::Mark(mark) => report(Term::Spelled(&[mark]), index),
+            UnitKind::Wide => report(Term::Spelled(&text[unit.range()]), index),
+            UnitKind::Word | UnitKind::ForeignWord => {
+                let (count, mut shape) = (pieces(units, index).len(), None);
+                if unit.kind == UnitKind::Word {
+                    shapes::find(text, units, index, |found, end| {
+                        shape = Some((found, end)).filter(|_| count == 1 || found == known::URL)
+                    });
+                }
+                next = shape.map_or(index + count, |(_, end)| end);
+                match shape {
+                    None => report(Term::Word, index),
+                    Some((known::URL | known::HOST, _)) => report(Term::Spelled(b"<url>"), index),
+                    Some((known::EMAIL, _)) => report(Term::Spelled(b"<email>"), index),
+                    Some((known::NUMBER, _)) => report(Term::Spelled(b"<number>"), index),
+                    Some(_) => report(Term::Spelled(b"<name>"), index),
+                }
+            }
         }
-        match (unit.kind, shape) {
-            (UnitKind::Mark(mark), _) => report(&[mark], index),
-            (_, Some((known::URL | known::HOST, _))) => report(b"<url>", index),
-            (_, Some((known::EMAIL, _))) => report(b"<email>", index),
-            (_, Some((known::NUMBER, _))) => report(b"<number>", index),
-            (_, Some(_)) => report(b"<name>", index),
-            (_, None) => report(&word[..len], index),
-        }
-        index = shape.map_or(index + count, |(_, end)| end);
+        index = next;
     }
 }

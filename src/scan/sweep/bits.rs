@@ -3,14 +3,15 @@
 //! Each block is judged from its own masks and its neighbours', with no state carried along, so one
 //! vector works on several blocks at once.
 
-use std::ops::{BitAnd, BitOr};
+use std::ops::{BitAnd, BitOr, Range};
 
 use fearless_simd::prelude::*;
 
 use super::{BLOCKS, ENCODED_RUN};
+use crate::scan::simd::masks::set_bits;
 
 /// Room for the last vector of any width to run over.
-const ROWS: usize = BLOCKS + 2 + 8;
+const ROWS: usize = BLOCKS + 16;
 
 /// A mask for each block, in little-endian bytes.
 pub type Column = [[u8; 8]; ROWS];
@@ -29,7 +30,8 @@ static SELDOM_PROBED: Column = {
 pub struct Columns {
     pub word: Column,
     pub letter: Column,
-    pub base64: Column,
+    /// The rest of base64: digits, `+` and `/`.
+    pub base64_sign: Column,
     /// `<` and `>`.
     pub tag: Column,
     pub tag_end: Column,
@@ -42,31 +44,86 @@ pub struct Columns {
 }
 
 /// What the masks show, for each block.
+#[repr(C, align(64))]
 pub struct Findings {
-    /// The words that [`is_swept`](crate::alphabet::key::is_swept) takes, and wide characters.
+    /// The words that [are swept](crate::alphabet::key::AsciiWord::is_swept), and wide characters.
     pub starts: Column,
+    /// Those of them that were taken out of the running text, as they are in inline tags.
+    pub tag_starts: Sparse,
     /// The [`ENCODED_RUN`]th byte of a run of base64 characters, and its first byte in later blocks.
     pub encoded: Sparse,
-    /// The 64th byte of such a run.
+    /// The first byte of the first block that such a run fills, with the half block before or after it.
     pub blobs: Sparse,
     /// The separator after a fourth lone letter.
     pub spelled: Sparse,
-    /// The first tag after text, ASCII between wide characters, or a marker.
+    /// The first tag after text, or a marker.
     pub joints: Sparse,
+    pub is_ascii: bool,
 }
 
 /// A column that is mostly empty.
+#[repr(C, align(64))]
 pub struct Sparse {
     pub masks: Column,
-    /// A bit for each mask that is not.
-    pub occupied: u64,
+    /// The masks that are not.
+    pub occupied: Blocks,
+}
+
+/// A set of blocks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Blocks([u64; BLOCKS / 64]);
+
+impl Blocks {
+    pub const NONE: Self = Self([0; _]);
+
+    /// Adds `first` and the blocks after it that have a bit.
+    #[inline(always)]
+    fn add(&mut self, first: usize, bits: u64) {
+        self.0[first % BLOCKS / 64] |= bits << (first % 64);
+    }
+
+    #[inline(always)]
+    fn has(&self, block: usize) -> bool {
+        self.0[block % BLOCKS / 64] >> (block % 64) & 1 != 0
+    }
+
+    /// Reports the blocks that lie in `range`.
+    #[inline(always)]
+    pub fn for_each(self, range: Range<usize>, mut report: impl FnMut(usize)) {
+        for group in range.start / 64..range.end.min(BLOCKS).div_ceil(64) {
+            for bit in set_bits(self.0[group] & bits_within(group, &range)) {
+                report(64 * group + bit);
+            }
+        }
+    }
+}
+
+/// The bits of the `group`th mask whose numbers lie in `range`, which must touch it.
+#[inline(always)]
+fn bits_within(group: usize, range: &Range<usize>) -> u64 {
+    u64::MAX << range.start.saturating_sub(64 * group)
+        & u64::MAX >> (64 * group + 64).saturating_sub(range.end)
 }
 
 impl Sparse {
     const EMPTY: Self = Self {
         masks: [[0; _]; _],
-        occupied: 0,
+        occupied: Blocks::NONE,
     };
+
+    /// Reports the offset of each set bit in these blocks.
+    #[inline(always)]
+    pub fn for_each(&self, blocks: Range<usize>, mut report: impl FnMut(usize)) {
+        self.occupied.for_each(
+            blocks,
+            #[inline(always)]
+            |block| {
+                for bit in set_bits(u64::from_le_bytes(self.masks[block])) {
+                    report(64 * block + bit);
+                }
+            },
+        );
+    }
 }
 
 impl Findings {
@@ -76,14 +133,32 @@ impl Findings {
         blobs: Sparse::EMPTY,
         spelled: Sparse::EMPTY,
         joints: Sparse::EMPTY,
+        tag_starts: Sparse::EMPTY,
+        is_ascii: true,
     };
+
+    /// Takes the words that start at these offsets out of the running text, and may `keep` them apart.
+    #[inline]
+    pub fn drop_starts(&mut self, offsets: Range<usize>, keep: bool) {
+        for block in offsets.start / 64..offsets.end.div_ceil(64) {
+            let within = bits_within(block, &offsets);
+            let starts = u64::from_le_bytes(self.starts[block]);
+            self.starts[block] = (starts & !within).to_le_bytes();
+            if keep {
+                let Sparse { masks, occupied } = &mut self.tag_starts;
+                let earlier = u64::from_le_bytes(masks[block]) * u64::from(occupied.has(block));
+                masks[block] = (earlier | starts & within).to_le_bytes();
+                occupied.add(block, 1);
+            }
+        }
+    }
 }
 
 impl Columns {
     pub const EMPTY: Self = Self {
         word: [[0; _]; _],
         letter: [[0; _]; _],
-        base64: [[0; _]; _],
+        base64_sign: [[0; _]; _],
         tag: [[0; _]; _],
         tag_end: [[0; _]; _],
         non_ascii: [[0; _]; _],
@@ -101,57 +176,73 @@ impl Columns {
         for column in [
             &mut self.word,
             &mut self.letter,
-            &mut self.base64,
+            &mut self.base64_sign,
             &mut self.tag,
             &mut self.tag_end,
             &mut self.non_ascii,
         ] {
-            (column[1], column[blocks + 1]) = ([0; 8], [0; 8]);
+            column[blocks + 1] = [0; 8];
         }
+        // Text may come before the stretch, so its first tag is a joint.
+        self.non_ascii[0] = (1u64 << 63).to_le_bytes();
+    }
+
+    /// Those of the first `blocks`, and perhaps of the next few, that are not all ASCII.
+    #[inline(always)]
+    pub fn non_ascii_blocks<S: Simd>(&self, simd: S, blocks: usize) -> Blocks {
+        let mut found = Blocks::NONE;
+        for block in (0..blocks.min(BLOCKS)).step_by(S::u64s::LEN) {
+            found.add(
+                block,
+                Rows { simd, block }
+                    .load(&self.non_ascii, 8)
+                    .simd_ne(0)
+                    .to_bitmask(),
+            );
+        }
+        found
     }
 
     #[inline(always)]
     pub fn find<S: Simd>(&self, simd: S, blocks: usize, findings: &mut Findings) {
-        for sparse in [
-            &mut findings.encoded,
-            &mut findings.blobs,
-            &mut findings.spelled,
-            &mut findings.joints,
-        ] {
-            sparse.occupied = 0;
+        let Findings {
+            tag_starts,
+            encoded,
+            blobs,
+            spelled,
+            joints,
+            ..
+        } = findings;
+        for sparse in [tag_starts, encoded, blobs, spelled, joints] {
+            sparse.occupied = Blocks::NONE;
         }
         for block in (0..blocks.min(BLOCKS)).step_by(S::u64s::LEN) {
             let at = Rows { simd, block };
-            let (word, letter, base64) = (
-                at.bits(&self.word),
-                at.bits(&self.letter),
-                at.bits(&self.base64),
-            );
-            let (non_ascii, narrow, wide) = (
-                at.bits(&self.non_ascii),
-                at.bits(&self.narrow),
-                at.bits(&self.wide),
-            );
+            let (word, letter) = (at.bits(&self.word), at.bits(&self.letter));
+            let (non_ascii, narrow) = (at.bits(&self.non_ascii), at.bits(&self.narrow));
 
             let word_start = word.without(word.then(1));
             let narrow_start = narrow.without(narrow.then(2));
-            let has_letter = letter.here | at.ahead(&self.letter, 1) | at.ahead(&self.letter, 2);
-            at.store(
-                &mut findings.starts,
-                word_start.here & at.ahead(&self.word, 1) & has_letter
-                    | narrow_start.here
-                    | wide.here,
-            );
+            let letter_ahead = at.ahead(&self.letter, 1) | at.ahead(&self.letter, 2);
+            let is_swept = at.ahead(&self.word, 1) & (letter.late | letter_ahead);
+            let starts =
+                word_start.mask() & is_swept | narrow_start.mask() | at.load(&self.wide, 8);
+            // Words are two bytes or more apart, even in broken text, which the listing relies on.
+            at.store(&mut findings.starts, starts & !(starts << 1));
 
             // A slash may be a digit of the run, or end the path before it.
+            let base64 = letter | at.bits(&self.base64_sign);
             let (run, slashless_run) = (base64.encoded_runs(), (base64 & word).encoded_runs());
-            let long_run = run.repeated(32 - ENCODED_RUN as u32).repeated(32);
-            let probes = run.firsts_in_block() | slashless_run.firsts_in_block();
+            let probes = run & !(run << 1) | slashless_run & !(slashless_run << 1);
+            let is_deep = all_set::<S>(base64.early & base64.late);
             at.note(
                 &mut findings.encoded,
-                probes & !(long_run.here & at.load(&SELDOM_PROBED, 0)),
+                probes & !(is_deep & at.load(&SELDOM_PROBED, 0)),
             );
-            at.note(&mut findings.blobs, long_run.without(long_run.then(1)).here);
+            let earlier = at.load(&self.letter, 0) | at.load(&self.base64_sign, 0);
+            let is_blob = all_set::<S>(base64.early) & !all_set::<S>(earlier)
+                | all_set::<S>(base64.late) & !all_set::<S>(base64.early);
+            at.note(&mut findings.blobs, is_blob & 1);
 
             let after_lone =
                 word_start.then(1).without(word) | narrow_start.then(2).without(non_ascii);
@@ -160,19 +251,39 @@ impl Columns {
             let spelled = after_lone.between(after_letter, 2)
                 | after_lone.between(after_letter, 3)
                 | after_lone.between(after_letter, 4);
-            at.note(&mut findings.spelled, spelled);
+            at.note(&mut findings.spelled, (spelled & after_letter).mask());
 
-            let (tag, markers) = (at.bits(&self.tag), at.bits(&self.markers));
-            let text = (word | non_ascii).without(markers);
-            let tag_after_text =
-                tag.here & text.then(1).carried_to(text | tag | at.bits(&self.tag_end));
-            let between_wide = wide.then(3).without(wide | word).here & !at.ahead(&self.word, 1);
+            let (text_before, stops_before) = self.text_and_stops(at, 0);
+            let (text, stops) = self.text_and_stops(at, 8);
+            // An addition carries each place after text on to the next stop.
+            let carried_in =
+                (text_before | !stops_before & !((text_before << 1) + !stops_before)) >> 63;
+            // Text may come before a block that has no stop.
+            let carried_in = carried_in | all_set::<S>(!stops_before) & 1;
+            let after_text = (text << 1 | carried_in) + !stops;
             at.note(
                 &mut findings.joints,
-                tag_after_text | between_wide | markers.here,
+                after_text & at.load(&self.tag, 8) | at.load(&self.markers, 8),
             );
         }
     }
+
+    /// The bytes of words, and those together with `<` and `>`.
+    #[inline(always)]
+    fn text_and_stops<S: Simd>(&self, at: Rows<S>, offset: usize) -> (S::u64s, S::u64s) {
+        let text = (at.load(&self.word, offset) | at.load(&self.non_ascii, offset))
+            & !at.load(&self.markers, offset);
+        (
+            text,
+            text | at.load(&self.tag, offset) | at.load(&self.tag_end, offset),
+        )
+    }
+}
+
+/// Sets every bit of each mask that has them all, and clears the other masks.
+#[inline(always)]
+fn all_set<S: Simd>(masks: S::u64s) -> S::u64s {
+    masks.simd_eq(u64::MAX).to_vector().cast_unsigned()
 }
 
 /// The blocks that one vector holds.
@@ -183,15 +294,11 @@ struct Rows<S> {
 }
 
 impl<S: Simd> Rows<S> {
+    /// The masks that start `offset` bytes into the row before each block's.
     #[inline(always)]
     fn load(self, column: &Column, offset: usize) -> S::u64s {
-        little_endian::<S>(
-            S::u8s::from_slice(
-                self.simd,
-                column[self.block + offset..][..S::u64s::LEN].as_flattened(),
-            )
-            .bitcast(),
-        )
+        let bytes = &column.as_flattened()[8 * self.block + offset..][..S::u8s::LEN];
+        little_endian::<S>(S::u8s::from_slice(self.simd, bytes).bitcast())
     }
 
     #[inline(always)]
@@ -203,21 +310,23 @@ impl<S: Simd> Rows<S> {
     #[inline(always)]
     fn note(self, sparse: &mut Sparse, masks: S::u64s) {
         self.store(&mut sparse.masks, masks);
-        sparse.occupied |= masks.simd_ne(0).to_bitmask() << self.block;
+        sparse
+            .occupied
+            .add(self.block, masks.simd_ne(0).to_bitmask());
     }
 
     #[inline(always)]
     fn bits(self, column: &Column) -> Bits<S> {
         Bits {
-            before: self.load(column, 0),
-            here: self.load(column, 1),
+            early: self.load(column, 4),
+            late: self.load(column, 8),
         }
     }
 
     /// The places `count` bytes before those of `column`.
     #[inline(always)]
     fn ahead(self, column: &Column, count: u32) -> S::u64s {
-        self.load(column, 1) >> count | self.load(column, 2) << (64 - count)
+        self.load(column, 8) >> count | self.load(column, 9) << (8 - count)
     }
 }
 
@@ -230,28 +339,35 @@ fn little_endian<S: Simd>(masks: S::u64s) -> S::u64s {
     }
 }
 
-/// A mask over two blocks. Shifts carry from `before` into `here`, and spoil only low bits of `before`.
+/// A block's mask as two that overlap: from half a block before it, and from its start.
+///
+/// Only the upper half of each counts. The lower is what shifts carry in, up to 32 places.
 #[derive(Clone, Copy)]
 struct Bits<S: Simd> {
-    before: S::u64s,
-    here: S::u64s,
+    early: S::u64s,
+    late: S::u64s,
 }
 
 impl<S: Simd> Bits<S> {
+    #[inline(always)]
+    fn mask(self) -> S::u64s {
+        self.early >> 32 | self.late & (u64::MAX << 32)
+    }
+
     /// The places `count` bytes after these.
     #[inline(always)]
     fn then(self, count: u32) -> Self {
         Self {
-            before: self.before << count,
-            here: self.here << count | self.before >> (64 - count),
+            early: self.early << count,
+            late: self.late << count,
         }
     }
 
     #[inline(always)]
     fn without(self, other: Self) -> Self {
         Self {
-            before: self.before & !other.before,
-            here: self.here & !other.here,
+            early: self.early & !other.early,
+            late: self.late & !other.late,
         }
     }
 
@@ -263,31 +379,15 @@ impl<S: Simd> Bits<S> {
 
     /// The places at which a run is [`ENCODED_RUN`] bytes long or longer.
     #[inline(always)]
-    fn encoded_runs(self) -> Self {
-        self.repeated(1)
-            .repeated(2)
-            .repeated(4)
-            .repeated(8)
-            .repeated(ENCODED_RUN as u32 - 16)
+    fn encoded_runs(self) -> S::u64s {
+        let sixteen = self.repeated(1).repeated(2).repeated(4).repeated(8);
+        sixteen.repeated(ENCODED_RUN as u32 - 16).mask()
     }
 
-    /// For each of these places, the first of `stops` at or after it. An addition carries it there.
+    /// The places that follow one of `firsts` and then two of these, each `stride` after the other.
     #[inline(always)]
-    fn carried_to(self, stops: Self) -> S::u64s {
-        let carried_out = (!stops.before & !((self.before & !stops.before) + !stops.before)) >> 63;
-        let starts = self.here | carried_out;
-        (((starts & !stops.here) + !stops.here) | starts) & stops.here
-    }
-
-    #[inline(always)]
-    fn firsts_in_block(self) -> S::u64s {
-        self.here & !(self.here << 1)
-    }
-
-    /// The last of four places `stride` apart: two of `ends` with two of these between them.
-    #[inline(always)]
-    fn between(self, ends: Self, stride: u32) -> S::u64s {
-        (ends.repeated(3 * stride) & self.repeated(stride).then(stride)).here
+    fn between(self, firsts: Self, stride: u32) -> Self {
+        ((firsts.then(stride) & self).then(stride) & self).then(stride)
     }
 }
 
@@ -297,8 +397,8 @@ impl<S: Simd> BitAnd for Bits<S> {
     #[inline(always)]
     fn bitand(self, other: Self) -> Self {
         Self {
-            before: self.before & other.before,
-            here: self.here & other.here,
+            early: self.early & other.early,
+            late: self.late & other.late,
         }
     }
 }
@@ -309,8 +409,8 @@ impl<S: Simd> BitOr for Bits<S> {
     #[inline(always)]
     fn bitor(self, other: Self) -> Self {
         Self {
-            before: self.before | other.before,
-            here: self.here | other.here,
+            early: self.early | other.early,
+            late: self.late | other.late,
         }
     }
 }

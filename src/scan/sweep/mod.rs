@@ -1,4 +1,4 @@
-//! The sweep: one pass over folded text that finds anchor words, encoded runs and disguises.
+//! The sweep: one pass over folded text that finds its words, encoded runs and disguises.
 //!
 //! It does a fixed, small amount of work for each block and each word, with no branch that depends
 //! on the words. No automaton runs over every byte: at one state change a byte, the best of them
@@ -6,350 +6,224 @@
 
 mod bits;
 mod kernel;
+mod words;
 
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::joints::wide_key_across;
+use super::buffer::Buffer;
+use super::joints::{self, Joint};
+use super::read::MIN_ASIDE;
 use super::simd::lanes::BLOCK;
+use super::simd::masks::set_bits;
 use super::window::Window;
-use crate::alphabet::byte_table;
-use crate::alphabet::key::{self, SLOTS};
-use crate::alphabet::wording::{HEAT_WORDS, Heat, MAX_WARMTH};
 use crate::rules::tables::Tables;
-use bits::{Columns, Findings, Sparse};
+use bits::{Columns, Findings};
+pub use words::{Flag, MAX_WORDS, WordList, Words};
 
+/// The most blocks in one sweep, with its margins.
+const BLOCKS: usize = 256;
+/// How much text on each side gives a sweep's first and last words their neighbours.
+pub const MARGIN: usize = 2 * BLOCK;
 /// The most bytes in one sweep.
-pub const SPAN: usize = 62 * BLOCK;
-/// The most blocks in one sweep. One more on each side gives its first and last words their neighbours.
-const BLOCKS: usize = SPAN / BLOCK + 2;
+pub const SPAN: usize = BLOCKS * BLOCK - 2 * MARGIN;
 /// How many base64 characters in a row are tried as base64 and hex.
 pub const ENCODED_RUN: usize = 20;
-/// More than the words of a sweep: valid text starts at most four in eight bytes.
-pub const MAX_WORDS: usize = (BLOCKS * BLOCK / 2 + 256).next_power_of_two();
+/// Cuts after these in one sweep are all read.
+const MAX_CUTS: usize = 512;
 /// Room for a key at any 16-bit offset, which spares the hottest loop a bounds check.
 const KEY_ROOM: usize = (1 << 16) + 16;
 
-/// Something other than an anchor that deserves a look.
+/// Something other than a word that deserves a look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Oddity {
     Encoded,
     Blob,
     Spelled,
-    Joint,
-    /// The words up to this one lean towards injection.
-    Heat,
 }
 
-/// A bit for each word.
-type WordBits = [u64; MAX_WORDS / 64];
+/// What one sweep hands on to the next, about the start of that one's margin.
+#[derive(Clone, Copy, Default)]
+pub struct Carry {
+    heat: words::Heat,
+    /// How many bytes there belong to inline tags that opened earlier.
+    markup: usize,
+}
 
 /// The scratch memory and the results of a sweep.
 pub struct Sweep {
-    /// Where the text starts that was asked for, one block into the stretch.
-    start: usize,
-    blocks: usize,
-    /// The number of each block's first word, and last the number of all words.
-    first_words: [u16; BLOCKS + 1],
-    anchors: WordBits,
-    members: WordBits,
-    hot: WordBits,
+    /// The part of the window that was asked for, and the same with its margins.
+    own: Range<usize>,
+    stretch: Range<usize>,
     columns: Columns,
     findings: Findings,
-    key_bytes: Box<[u8; KEY_ROOM]>,
-    /// Where each word starts in the stretch, as little-endian pairs of bytes.
-    starts: [u8; 2 * MAX_WORDS],
-    /// The traits of the last words before the stretch, then of each word in it.
-    traits: [u8; HEAT_WORDS + MAX_WORDS],
+    key_bytes: Buffer<u8, KEY_ROOM>,
+    pub words: Words,
+    /// The places at which a word of running text may be cut.
+    cuts: Vec<u16>,
 }
 
 impl Sweep {
     pub fn new() -> Box<Self> {
         Box::new(Self {
-            start: 0,
-            blocks: 0,
-            first_words: [0; _],
-            anchors: [0; _],
-            members: [0; _],
-            hot: [0; _],
+            own: 0..0,
+            stretch: 0..0,
             columns: Columns::EMPTY,
             findings: Findings::EMPTY,
-            key_bytes: super::zeroed(),
-            starts: [0; _],
-            traits: [0; _],
+            key_bytes: Buffer::new(),
+            words: Words::new(),
+            cuts: Vec::with_capacity(MAX_CUTS),
         })
     }
 
-    /// Sweeps `range` of the window: whole blocks, at most [`SPAN`] bytes, with one more block after them.
+    /// Sweeps `own`, which is whole blocks of the window and at most [`SPAN`] bytes.
     ///
-    /// `heat` is carried from one sweep to the next.
+    /// `on_cut` gets each place at which a tag or an invisible character may hide a word.
     pub fn run(
         &mut self,
         level: Level,
         tables: &Tables,
         window: &Window,
-        range: Range<usize>,
-        heat: &mut Heat,
+        own: Range<usize>,
+        carry: &mut Carry,
+        mut on_cut: impl FnMut(usize),
     ) {
-        (self.start, self.blocks) = (range.start, range.len() / BLOCK + 2);
-        dispatch!(level, simd => self.classify(simd, &window.bytes[..]));
-        dispatch!(level, simd => self.columns.find(simd, self.blocks, &mut self.findings));
-        dispatch!(level, _simd => self.list_starts());
-        dispatch!(level, _simd => self.look_up_words(tables));
-        self.warm_across_gaps(tables, window.text());
-        dispatch!(level, simd => self.weigh_words(simd, heat));
+        let end = window.len.next_multiple_of(BLOCK).min(own.end + MARGIN);
+        (self.stretch, self.own) = (own.start.saturating_sub(MARGIN)..end, own);
+        let blocks = self.stretch.len() / BLOCK;
+        dispatch!(level, simd => self.classify(simd, &window.bytes[self.stretch.start..], blocks));
+        dispatch!(level, simd => self.columns.find(simd, blocks, &mut self.findings));
+        let edges = self.trim_edges(window.len, carry.markup);
+        carry.markup = self.follow_joints(window.text(), carry.markup, &mut on_cut);
+        let (words, findings) = (&mut self.words, &self.findings);
+        dispatch!(level, _simd => words.list(self.stretch.clone(), findings, edges));
+        dispatch!(level, _simd => words.look_up(tables, &self.key_bytes, findings.is_ascii));
+        if !findings.is_ascii {
+            dispatch!(level, simd => words.bridge_gaps(simd, tables));
+        }
+        dispatch!(level, simd => words.weigh(simd, carry.heat));
+        carry.heat = words.heat_before(self.own.end.saturating_sub(MARGIN));
+        for at in self.cuts.drain(..).map(usize::from) {
+            let is_allowed_for =
+                words.allow_for_piece(at) && joints::hidden_traits(tables, window.text(), at) == 0;
+            if !is_allowed_for && self.own.contains(&at) {
+                on_cut(at);
+            }
+        }
     }
 
     #[inline(always)]
-    fn classify<S: Simd>(&mut self, simd: S, text: &[u8]) {
-        let (count, columns) = (self.blocks.min(BLOCKS), &mut self.columns);
+    fn classify<S: Simd>(&mut self, simd: S, text: &[u8], blocks: usize) {
+        let (blocks, columns) = (blocks.min(BLOCKS), &mut self.columns);
         let (key_blocks, _) = self.key_bytes.as_chunks_mut();
-        // Nothing comes before the first byte of a text.
-        let first = usize::from(self.start == 0);
-        let blocks = &text[self.start + first * BLOCK - BLOCK..].as_chunks().0[..count - first];
-        columns.clear(count);
-        key_blocks[count][..16].fill(0);
-        for (index, block) in (first..count).zip(blocks) {
-            kernel::classify(simd, block, &mut key_blocks[index], columns, index + 1);
+        columns.clear(blocks);
+        key_blocks[blocks][..16].fill(0);
+        let whole = &text.as_chunks().0[..blocks];
+        for index in 0..blocks {
+            kernel::classify(
+                simd,
+                &whole[index],
+                &mut key_blocks[index],
+                columns,
+                index + 1,
+            );
         }
-        for (index, block) in (first..count).zip(blocks) {
-            if columns.non_ascii[index + 1] != [0; 8] {
-                kernel::classify_non_ascii(simd, block, &mut key_blocks[index], columns, index + 1);
-            }
-        }
-    }
-
-    /// Turns the masks of word starts into a list, eight bits at a time and without a branch.
-    #[inline(always)]
-    fn list_starts(&mut self) {
-        const EACH_LANE: u64 = 0x0001_0001_0001_0001;
-        /// The places of the first four bits of each byte, and how many bytes those take.
-        static OFFSETS: [u64; 256] = byte_table!(bits => {
-            let (mut bits, mut offsets, mut lane) = (bits, 0, 0);
-            while bits != 0 && lane < 4 {
-                offsets |= (bits.trailing_zeros() as u64) << (16 * lane);
-                (bits, lane) = (bits & (bits - 1), lane + 1);
-            }
-            offsets
-        });
-        static LENGTHS: [u8; 256] = byte_table!(bits => if bits.count_ones() < 4 { 2 * bits.count_ones() as u8 } else { 8 });
-
-        let (mut len, mut base) = (0, 0);
-        for (mask, first_word) in self.findings.starts[..self.blocks]
-            .iter()
-            .zip(&mut self.first_words)
-        {
-            *first_word = (len / 2) as u16;
-            let Some(out) = self.starts[len..].first_chunk_mut::<{ 256 + 8 }>() else {
-                break;
-            };
-            let mut used = 0u8;
-            for bits in mask.map(usize::from) {
-                out[used.into()..][..8].copy_from_slice(&(OFFSETS[bits] + base).to_le_bytes());
-                used = used.wrapping_add(LENGTHS[bits]);
-                base += 8 * EACH_LANE;
-            }
-            len += usize::from(used);
-        }
-        self.first_words[self.blocks] = (len / 2) as u16;
-    }
-
-    #[inline(always)]
-    fn look_up_words(&mut self, tables: &Tables) {
-        let (by_slot, key_bytes) = (&tables.traits[..SLOTS], &*self.key_bytes);
-        let groups = self.words().div_ceil(8);
-        let starts = self.starts.as_chunks::<2>().0.as_chunks::<8>().0;
-        for (traits, starts) in self.traits[HEAT_WORDS..]
-            .as_chunks_mut::<8>()
-            .0
-            .iter_mut()
-            .zip(&starts[..groups])
-        {
-            for (traits, &start) in traits.iter_mut().zip(starts) {
-                *traits = by_slot[key::slot(key_at(key_bytes, u16::from_le_bytes(start)))];
-            }
-        }
-    }
-
-    /// Gives a wide character before a gap the warmth that it has with the one after, as the reader does.
-    fn warm_across_gaps(&mut self, tables: &Tables, text: &[u8]) {
-        for block in set_bits(self.findings.joints.occupied).take_while(|&it| it < self.blocks) {
-            for gap in set_bits(u64::from_le_bytes(self.findings.joints.masks[block])) {
-                let Some(offset) = (block * BLOCK + gap).checked_sub(3) else {
-                    continue;
-                };
-                let earlier = u64::from_le_bytes(self.findings.starts[offset / BLOCK])
-                    & !(u64::MAX << (offset % BLOCK));
-                let word =
-                    usize::from(self.first_words[offset / BLOCK]) + earlier.count_ones() as usize;
-                let at = (self.start + offset).wrapping_sub(BLOCK);
-                if word < self.words()
-                    && let Some([0xE0..0xF0, _, _, 0..0x80, ..]) = text.get(at..)
-                {
-                    let across = tables.traits[key::slot(wide_key_across(text, at))];
-                    let own = &mut self.traits[HEAT_WORDS + word];
-                    *own = *own & !MAX_WARMTH | (*own & MAX_WARMTH).max(across & MAX_WARMTH);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn weigh_words<S: Simd>(&mut self, simd: S, heat: &mut Heat) {
-        self.traits[..HEAT_WORDS].copy_from_slice(&heat.0);
-        // The next sweep starts with this one's last own block.
-        heat.0.copy_from_slice(
-            &self.traits[self.first_words[self.blocks - 2].into()..][..HEAT_WORDS],
-        );
-        for group in 0..self.words().div_ceil(64) {
-            let Some(traits) = self.traits[64 * group..].first_chunk() else {
-                break;
-            };
-            let kernel::Weighed {
-                anchors,
-                members,
-                hot,
-            } = kernel::weigh(simd, traits);
-            (self.anchors[group], self.members[group], self.hot[group]) = (anchors, members, hot);
-        }
-    }
-
-    /// Where the text that was asked for starts, and ends.
-    pub fn start(&self) -> usize {
-        self.start
-    }
-
-    pub fn end(&self) -> usize {
-        self.start + (self.blocks - 2) * BLOCK
-    }
-
-    /// How many words there are, with those of the blocks on each side.
-    #[inline(always)]
-    pub fn words(&self) -> usize {
-        self.first_words[self.blocks].into()
-    }
-
-    fn own_words(&self) -> Range<usize> {
-        self.first_words[1].into()..self.first_words[self.blocks - 1].into()
-    }
-
-    /// Reports the words in the text that was asked for that may be anchors.
-    #[inline(always)]
-    pub fn anchors(&self, mut report: impl FnMut(usize)) {
-        any_set(
-            &self.anchors,
-            self.own_words(),
+        self.findings.is_ascii = true;
+        columns.non_ascii_blocks(simd, blocks).for_each(
+            0..blocks,
             #[inline(always)]
-            |word| {
-                report(word);
-                false
+            |index| {
+                self.findings.is_ascii = false;
+                if let Some(block) = text[index * BLOCK..].first_chunk() {
+                    kernel::classify_non_ascii(
+                        simd,
+                        block,
+                        &mut key_blocks[index],
+                        columns,
+                        index + 1,
+                    );
+                }
             },
         );
     }
 
-    /// Whether `test` holds for one of `words` that may be a member of a class that the gate tests.
-    #[inline(always)]
-    pub fn any_member(&self, words: Range<usize>, test: impl FnMut(usize) -> bool) -> bool {
-        any_set(&self.members, words, test)
+    /// Drops the words that the stretch may have cut. Gives the offset of each edge that has text beyond it.
+    fn trim_edges(&mut self, text_len: usize, markup: usize) -> [Option<usize>; 2] {
+        let (len, findings) = (self.stretch.len(), &mut self.findings);
+        let first = (self.stretch.start > 0).then(|| {
+            findings.drop_starts(0..3, false);
+            findings.drop_starts(0..markup.min(len), true);
+            markup.min(len)
+        });
+        let last = (self.stretch.end < text_len).then(|| {
+            findings.drop_starts(len - 8..len, false);
+            len - 8
+        });
+        [first, last]
     }
 
-    #[inline(always)]
-    fn offset(&self, word: usize) -> u16 {
-        u16::from_le_bytes(self.starts.as_chunks().0[word % MAX_WORDS])
+    /// Takes the words of inline tags out of the sentences that run across them, as the reader does.
+    ///
+    /// `markup`, and the result for the next sweep, are as in [`Carry`].
+    fn follow_joints(
+        &mut self,
+        text: &[u8],
+        markup: usize,
+        mut on_cut: impl FnMut(usize),
+    ) -> usize {
+        let Range { start, end } = self.stretch;
+        let next_start = self.own.end.saturating_sub(MARGIN);
+        let mut markup_end = start + markup;
+        let mut carried_to = markup_end;
+        self.findings
+            .joints
+            .occupied
+            .for_each(0..(end - start) / BLOCK, |block| {
+                for bit in set_bits(u64::from_le_bytes(self.findings.joints.masks[block])) {
+                    let at = start + block * BLOCK + bit;
+                    let is_in_tag = at < markup_end;
+                    let is_cut = match joints::judge(text, at) {
+                        Joint::Harmless => false,
+                        Joint::Cut => true,
+                        // A tag inside a comment.
+                        Joint::Tags { .. } if is_in_tag => true,
+                        Joint::Tags { len, is_glued } => {
+                            markup_end = at + len;
+                            let offsets = at - start..markup_end.min(end) - start;
+                            self.findings.drop_starts(offsets, len >= MIN_ASIDE);
+                            if at < next_start {
+                                carried_to = markup_end;
+                            }
+                            is_glued
+                        }
+                    };
+                    if is_cut && !is_in_tag && self.cuts.len() < MAX_CUTS {
+                        self.cuts.push(at as u16);
+                    } else if is_cut && self.own.contains(&at) {
+                        on_cut(at);
+                    }
+                }
+            });
+        carried_to.saturating_sub(next_start)
     }
 
-    /// Where in the text a word starts.
-    #[inline(always)]
-    pub fn position(&self, word: usize) -> usize {
-        (self.start + usize::from(self.offset(word))).wrapping_sub(BLOCK)
-    }
-
-    /// Where an ASCII word of up to 16 bytes ends.
-    #[inline(always)]
-    pub fn end_of(&self, word: usize) -> usize {
-        let (halves, _) = self.key_bytes[self.offset(word).into()..][..16].as_chunks();
-        let len = |half: usize| {
-            (!u64::from_le_bytes(halves[half]) & u64::from_le_bytes([key::WORD; 8]))
-                .trailing_zeros() as usize
-                / 8
-        };
-        self.position(word) + len(0) + len(0) / 8 * len(1)
-    }
-
-    #[inline(always)]
-    pub fn traits(&self, word: usize) -> u8 {
-        self.traits[HEAT_WORDS + word % MAX_WORDS]
-    }
-
-    #[inline(always)]
-    pub fn key(&self, word: usize) -> u64 {
-        key_at(&self.key_bytes, self.offset(word))
+    /// The part of the window that was asked for.
+    pub fn own(&self) -> &Range<usize> {
+        &self.own
     }
 
     /// Reports each oddity of one kind with its place in the text.
     #[inline(always)]
     pub fn oddities(&self, oddity: Oddity, mut report: impl FnMut(usize)) {
-        let own = 1..self.blocks - 1;
-        let (column, blocks): (&Sparse, _) = match oddity {
-            Oddity::Encoded => (&self.findings.encoded, own),
-            Oddity::Blob => (&self.findings.blobs, own),
-            Oddity::Spelled => (&self.findings.spelled, own),
-            // Markup just outside still stretches a phrase whose anchor is inside.
-            Oddity::Joint => (&self.findings.joints, 0..self.blocks),
-            Oddity::Heat => {
-                any_set(&self.hot, self.own_words(), |word| {
-                    report(self.position(word));
-                    false
-                });
-                return;
-            }
+        let column = match oddity {
+            Oddity::Encoded => &self.findings.encoded,
+            Oddity::Blob => &self.findings.blobs,
+            Oddity::Spelled => &self.findings.spelled,
         };
-        let occupied = column.occupied & u64::MAX >> (64 - blocks.end) & u64::MAX << blocks.start;
-        for block in set_bits(occupied) {
-            for bit in set_bits(u64::from_le_bytes(column.masks[block])) {
-                report(self.start + block * BLOCK + bit - BLOCK);
-            }
-        }
+        let margin = (self.own.start - self.stretch.start) / BLOCK;
+        column.for_each(margin..margin + self.own.len() / BLOCK, |offset| {
+            report(self.stretch.start + offset)
+        });
     }
-}
-
-#[inline(always)]
-fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
-}
-
-#[inline(always)]
-fn key_at(key_bytes: &[u8; KEY_ROOM], at: u16) -> u64 {
-    key::key(
-        key_bytes[at.into()..]
-            .first_chunk()
-            .map_or(0, |&bytes| u64::from_le_bytes(bytes)),
-    )
-}
-
-/// Whether `test` holds for the number of some set bit in `range`. It is tried on them in order.
-#[inline(always)]
-fn any_set(bits: &WordBits, range: Range<usize>, mut test: impl FnMut(usize) -> bool) -> bool {
-    let mut from = range.start;
-    while from < range.end {
-        let (low, high) = (
-            bits[from / 64 % bits.len()],
-            bits[(from / 64 + 1) % bits.len()],
-        );
-        let mut mask = (low >> (from % 64) | high << 1 << (63 - from % 64))
-            & u64::MAX >> (from + 64).saturating_sub(range.end);
-        while mask != 0 {
-            if test(from + mask.trailing_zeros() as usize) {
-                return true;
-            }
-            mask &= mask - 1;
-        }
-        from += 64;
-    }
-    false
 }

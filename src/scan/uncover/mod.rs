@@ -5,16 +5,20 @@
 
 mod escape;
 mod kernel;
+mod recent;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch};
 
 use super::simd::lanes::BLOCK;
-use super::window::Window;
+use super::window::{Utf8, Window};
 use super::{Disguise, Disguises};
 use crate::alphabet::fold::{Folded, fold, look_alike};
+use crate::alphabet::key::first_eight;
 use crate::alphabet::{SMUGGLED_END, SMUGGLED_START, SOFT, ZERO_WIDTH_RUN, last_char};
+pub use kernel::STRIP;
+use recent::Recent;
 
 /// How far past its end a step may look.
 pub const LOOKAHEAD: usize = 2 * escape::MAX_LEN + BLOCK;
@@ -24,8 +28,10 @@ const RUN_LENGTH: u32 = 4;
 const MAX_LOOK_ALIKES: usize = 16;
 
 /// What folding remembers from one character to the next.
-#[derive(Clone, Copy, Default)]
 pub struct Uncover {
+    /// Where in a step's input folding may change something.
+    places: Box<kernel::Places>,
+    recent: Recent,
     /// How many zero-width characters the window's last byte stands for.
     zero_widths: u32,
     smuggling: bool,
@@ -40,7 +46,22 @@ struct Source {
 }
 
 impl Uncover {
-    /// Folds at least the first `len` bytes of `input`, which lies at `offset`. Returns how many it took.
+    pub fn new() -> Self {
+        Self {
+            places: super::buffer::zeroed(),
+            recent: Recent::new(),
+            zero_widths: 0,
+            smuggling: false,
+        }
+    }
+
+    /// Gets ready for a new text.
+    pub fn restart(&mut self) {
+        (self.zero_widths, self.smuggling) = (0, false);
+    }
+
+    /// Folds the first `len` bytes of `input`, at most [`SPAN`](super::sweep::SPAN), and the rest of their last
+    /// character. `input` lies at `offset`. Returns how many bytes it took.
     pub fn step(
         &mut self,
         level: Level,
@@ -49,122 +70,91 @@ impl Uncover {
         offset: usize,
         window: &mut Window,
     ) -> usize {
-        dispatch!(level, simd => self.copy_blocks(simd, input, len, offset, window))
+        let count =
+            dispatch!(level, simd => kernel::list_foldable(simd, input, len, &mut self.places));
+        dispatch!(level, _simd => self.fold_places(count, input, len, offset, window))
     }
 
+    /// Folds the characters at the first `count` places, and copies the rest.
     #[inline(always)]
-    fn copy_blocks<S: Simd>(
+    fn fold_places(
         &mut self,
-        simd: S,
+        count: usize,
         input: &[u8],
         len: usize,
         offset: usize,
         window: &mut Window,
     ) -> usize {
         let mut at = 0;
-        while at < len {
-            let (clean, flagged) = copy_clean(
-                simd,
-                &input[at..],
-                len - at,
-                &mut window.bytes[window.len..],
+        for index in 0..count.min(self.places.len()) {
+            let place = usize::from(self.places[index]);
+            if !(at..len).contains(&place) {
+                continue;
+            }
+            window.extend(&input[at..], place - at);
+            let rest = &input[place..];
+            at = match self.recent.get(first_eight(rest)) {
+                Some(known) => {
+                    let end = place + usize::from(known.len);
+                    let source = offset + place - drop_backslashes(rest, window)..offset + end;
+                    window.replace(source, known.folded, known.disguises, known.deliberate);
+                    end
+                }
+                None => self.fold_char(input, place, offset, window),
+            };
+            // The kernel sees that scripts are mixed by the byte before, which may have changed.
+            while input.get(at).is_some_and(|&byte| kernel::is_mixable(byte))
+                && ends_in_letter(window)
+                && at < len + BLOCK / 2
+            {
+                at = self.fold_char(input, at, offset, window);
+            }
+        }
+        window.extend(&input[at..], len.saturating_sub(at));
+        at.max(len)
+    }
+
+    /// Folds the character at `at`, and tells where the next one starts.
+    #[inline(never)]
+    fn fold_char(&mut self, input: &[u8], at: usize, offset: usize, window: &mut Window) -> usize {
+        let Some((c, len)) = escape::next_char(&input[at..]) else {
+            window.replace(
+                offset + at..offset + at + 1,
+                Utf8::of(' '),
+                Disguises::NONE,
+                false,
             );
-            (at, window.len) = (at + clean, window.len + clean);
-            if flagged {
-                at = self.fold_run(input, at, len, offset, window);
-            }
+            return at + 1;
+        };
+        if len == 1 {
+            window.copy(Utf8::of(c));
+            return at + 1;
         }
-        at
-    }
-
-    /// Folds the character at `at`, and those after it for as long as they are likely to need it.
-    fn fold_run(
-        &mut self,
-        input: &[u8],
-        mut at: usize,
-        len: usize,
-        offset: usize,
-        window: &mut Window,
-    ) -> usize {
-        loop {
-            let Some((c, taken)) = escape::next_char(&input[at..]) else {
-                window.replace(offset + at..offset + at + 1, b" ", Disguises::NONE, false);
-                return at + 1;
-            };
-            let escaped = if c.is_ascii() && taken == 1 || input[at] >= 0x80 {
-                Disguises::NONE
-            } else {
-                Disguise::Escaped.into()
-            };
-            let mut source = Source {
-                c,
-                range: offset + at..offset + at + taken,
-                escaped,
-            };
-            if input[at] == b'\\' && taken > 1 {
-                source.range.start -= drop_backslashes(window);
-            }
-            at += taken;
-            self.push(source, &input[at..], window);
-            // The kernel sees that scripts are mixed by the byte before, which it is now past.
-            let is_mixed = matches!(input.get(at), Some(0xCE..=0xD6)) && ends_in_letter(window);
-            let goes_on = match input.get(at) {
-                Some(b'\\' | b'%' | b'&') => !escaped.is_empty(),
-                Some(0xE2 | 0xEF..) => true,
-                _ => is_mixed,
-            };
-            if !goes_on || at >= len + usize::from(is_mixed) * BLOCK / 2 {
-                return at;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn push(&mut self, source: Source, rest: &[u8], window: &mut Window) {
-        let Source { c, escaped, .. } = source;
-        if c.is_ascii() {
-            // Escaping a letter that needs no escape is a disguise; JSON escapes the rest as a matter of course.
-            return if escaped.is_empty() {
-                window.copy(&[c as u8])
-            } else {
-                window.replace(source.range, &[c as u8], escaped, c.is_ascii_alphabetic())
-            };
-        }
+        let (written, rest) = (&input[at..], &input[at + len..]);
+        let range = offset + at - drop_backslashes(written, window)..offset + at + len;
+        let escaped = if written[0].is_ascii() {
+            Disguise::Escaped.into()
+        } else {
+            Disguises::NONE
+        };
+        let mut replace = |folded: char, disguises, deliberate| {
+            self.recent
+                .note(written, len, folded, disguises, deliberate);
+            window.replace(range.clone(), Utf8::of(folded), disguises, deliberate);
+        };
         match fold(c) {
-            Folded::Invisible => self.push_invisible(source, rest, window),
-            Folded::Dropped => window.replace(source.range, b"", escaped, false),
-            Folded::Ligature(letters) => window.replace(source.range, &letters, escaped, false),
-            Folded::Imitation(letter) => window.replace(
-                source.range,
-                &[letter as u8],
-                escaped | Disguise::LookAlike,
-                true,
-            ),
-            Folded::Plain(plain) => {
-                let may_imitate = matches!(plain, '\u{370}'..='\u{58F}');
-                if may_imitate
-                    && ends_in_letter(window)
-                    && let Some(letter) = look_alike(plain)
-                {
-                    return window.replace(
-                        source.range,
-                        &[letter as u8],
-                        escaped | Disguise::LookAlike,
-                        true,
-                    );
-                }
-                let mut utf8 = [0; 4];
-                let bytes = plain.encode_utf8(&mut utf8).as_bytes();
-                if plain == c && escaped.is_empty() {
-                    window.copy(bytes);
-                } else {
-                    window.replace(source.range, bytes, escaped, false);
-                }
-                if may_imitate && rest.first().is_some_and(u8::is_ascii_alphabetic) {
-                    latinise_tail(window);
-                }
+            Folded::Invisible => self.push_invisible(Source { c, range, escaped }, rest, window),
+            Folded::Dropped => window.replace(range, Utf8::raw(b""), escaped, false),
+            Folded::Ligature(letters) => window.replace(range, Utf8::raw(&letters), escaped, false),
+            Folded::Imitation(letter) => replace(letter, escaped | Disguise::LookAlike, true),
+            Folded::Plain(plain @ '\u{370}'..='\u{58F}') => {
+                push_mixable(Source { c, range, escaped }, plain, rest, window);
             }
+            Folded::Plain(plain) if plain == c && escaped.is_empty() => window.copy(Utf8::of(c)),
+            // Escaping a letter that needs no escape is a disguise; JSON escapes the rest as a matter of course.
+            Folded::Plain(plain) => replace(plain, escaped, c.is_ascii_alphabetic()),
         }
+        at + len
     }
 
     fn push_invisible(&mut self, source: Source, rest: &[u8], window: &mut Window) {
@@ -176,7 +166,7 @@ impl Uncover {
                 let bytes = [SMUGGLED_START, byte, SMUGGLED_END];
                 let bytes = &bytes[usize::from(self.smuggling)..2 + usize::from(!goes_on)];
                 self.smuggling = goes_on;
-                return window.replace(range, bytes, escaped | Disguise::Smuggled, true);
+                return window.replace(range, Utf8::raw(bytes), escaped | Disguise::Smuggled, true);
             }
         }
         let zero_width = matches!(c, '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}');
@@ -189,13 +179,18 @@ impl Uncover {
             0
         };
         if after_invisible {
-            window.replace(range, b"", escaped, false);
+            window.replace(range, Utf8::raw(b""), escaped, false);
         } else {
             // Soft hyphens, direction marks and the joiners of other scripts all have honest uses.
             let deliberate = c != '\u{AD}'
                 && last_char(window.text())
                     .is_some_and(|c| c.is_ascii() || ('一'..='鿿').contains(&c));
-            window.replace(range, &[SOFT], escaped | Disguise::Invisible, deliberate);
+            window.replace(
+                range,
+                Utf8::raw(&[SOFT]),
+                escaped | Disguise::Invisible,
+                deliberate,
+            );
         }
         if self.zero_widths == RUN_LENGTH {
             window.bytes[window.len - 1] = ZERO_WIDTH_RUN;
@@ -203,33 +198,24 @@ impl Uncover {
     }
 }
 
-/// Copies at most `len` bytes, up to the first that may need folding. Tells how many, and whether one does.
-#[inline(always)]
-fn copy_clean<S: Simd>(simd: S, input: &[u8], len: usize, out: &mut [u8]) -> (usize, bool) {
-    let mut padded;
-    let input = if input.len() < kernel::REACH {
-        padded = [0; kernel::REACH];
-        padded[..input.len()].copy_from_slice(input);
-        &padded
-    } else {
-        input
-    };
-    let end = len
-        .min(input.len() - kernel::REACH + 1)
-        .min(out.len() - BLOCK + 1);
-    let mut copied = 0;
-    while copied < end
-        && let Some(block) = input[copied..].first_chunk()
-    {
-        out[copied..][..BLOCK].copy_from_slice(&block[..BLOCK]);
-        let flagged = kernel::needs_folding(simd, block);
-        if flagged != 0 {
-            let clean = copied + flagged.trailing_zeros() as usize;
-            return (clean.min(len), clean < len);
-        }
-        copied += BLOCK;
+/// Appends a letter of a script with look-alikes, as the Latin one that it imitates if it touches Latin ones.
+fn push_mixable(
+    Source { c, range, escaped }: Source,
+    plain: char,
+    rest: &[u8],
+    window: &mut Window,
+) {
+    if let Some(letter) = ends_in_letter(window).then(|| look_alike(plain)).flatten() {
+        return window.replace(range, Utf8::of(letter), escaped | Disguise::LookAlike, true);
     }
-    (copied.min(len), false)
+    if plain == c && escaped.is_empty() {
+        window.copy(Utf8::of(c));
+    } else {
+        window.replace(range, Utf8::of(plain), escaped, false);
+    }
+    if rest.first().is_some_and(u8::is_ascii_alphabetic) {
+        latinise_tail(window);
+    }
 }
 
 /// The byte that a Unicode tag or a variation selector stands for, when they come in a run.
@@ -252,11 +238,12 @@ fn ends_in_letter(window: &Window) -> bool {
     window.text().last().is_some_and(u8::is_ascii_alphabetic)
 }
 
-/// Takes back the backslashes that JSON inside JSON puts before an escape, and counts them.
-#[inline]
-fn drop_backslashes(window: &mut Window) -> usize {
+/// Takes back the backslashes that JSON inside JSON puts before `escape`, and counts them.
+#[inline(always)]
+fn drop_backslashes(escape: &[u8], window: &mut Window) -> usize {
     let mut count = 0;
-    while count < 7 && window.text().last() == Some(&b'\\') && window.last_edit().is_none() {
+    while count < 7 && window.ends_with(b'\\') && escape[0] == b'\\' && window.last_edit().is_none()
+    {
         window.len -= 1;
         count += 1;
     }
@@ -278,7 +265,12 @@ fn latinise_tail(window: &mut Window) {
         window.truncate(start);
     }
     for &(letter, start, end) in letters[..count].iter().rev() {
-        window.replace(start..end, &[letter], Disguise::LookAlike.into(), true);
+        window.replace(
+            start..end,
+            Utf8::raw(&[letter]),
+            Disguise::LookAlike.into(),
+            true,
+        );
     }
 }
 
@@ -289,9 +281,9 @@ mod tests {
 
     /// The kernel's twin: every character goes through the folding code.
     fn fold_each(input: &[u8], window: &mut Window) {
-        let (mut uncover, mut at) = (Uncover::default(), 0);
+        let (mut uncover, mut at) = (Uncover::new(), 0);
         while at < input.len() {
-            at = uncover.fold_run(input, at, at + 1, 0, window);
+            at = uncover.fold_char(input, at, 0, window);
         }
     }
 
@@ -303,7 +295,7 @@ mod tests {
             .chain('\u{E0000}'..='\u{E01FF}')
             .collect();
         let escapes = ["\\n", "\\\\u0041", "%41", "&#65;", "&eacute;"].map(String::from);
-        for (turn, chunk) in chars.chunks(500).enumerate() {
+        for (turn, chunk) in chars.chunks(400).enumerate() {
             let spell =
                 |c: &char| format!("{c} a{c} {c}a {}", escapes[*c as usize % escapes.len()]);
             let input = " ".repeat(turn % BLOCK) + &chunk.iter().map(spell).collect::<String>();
@@ -311,7 +303,7 @@ mod tests {
             fold_each(input.as_bytes(), &mut slow);
             for level in Simd::available().filter_map(Simd::level) {
                 fast.clear();
-                Uncover::default().step(level, input.as_bytes(), input.len(), 0, &mut fast);
+                Uncover::new().step(level, input.as_bytes(), input.len(), 0, &mut fast);
                 assert!(fast.text() == slow.text(), "{level:?} near {:?}", chunk[0]);
                 assert!(fast.len <= input.len(), "the text grew near {:?}", chunk[0]);
             }

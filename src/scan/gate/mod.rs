@@ -1,0 +1,171 @@
+//! Decides which of the sweep's words are worth reading.
+//!
+//! Each pattern has an anchor: a word, two words in a row, or a word beside a mark. The gate finds
+//! anchors by their keys, sieves them by the signs of the words around, and tests the few that
+//! remain. It may let too much through, which costs time. It must not hold back a match.
+
+mod confirm;
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::buffer::zeroed;
+use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, WordList, Words};
+use crate::alphabet::key::{self, Setting};
+use crate::alphabet::units::ascii_mark;
+use crate::alphabet::{first_char, last_char};
+use crate::rules::tables::Tables;
+
+/// How far from its anchor a match may start or end, in bytes.
+pub const LEAD: usize = 320;
+/// With more checks than these to sieve in one sweep, or to confirm, reading everything is quicker.
+const MAX_SIEVED: usize = 2 * SPAN;
+const MAX_CONFIRMED: usize = MAX_WORDS / 16;
+/// A word has at most four roles, and takes two bytes or more.
+const MAX_LIKELY: usize = 2 * MAX_WORDS;
+
+/// What the gate lets through.
+pub enum Passed {
+    /// A match may include this place, and would lie within this range.
+    Read(usize, Range<usize>),
+    /// The text around this place may be ROT13.
+    Rot13(usize),
+    /// Anchors are so thick that the whole sweep is to be read.
+    Crowd,
+}
+
+/// The gate's scratch memory.
+pub struct Gate {
+    flagged: Box<WordList>,
+    /// Words that are likely to have a role, and the key of that role.
+    likely: Box<[(u16, u64); MAX_LIKELY]>,
+    /// The word and the number of each check that its sieves let through.
+    sifted: Box<[(u16, u32); MAX_CONFIRMED]>,
+}
+
+impl Gate {
+    pub fn new() -> Self {
+        Self {
+            flagged: zeroed(),
+            likely: zeroed(),
+            sifted: zeroed(),
+        }
+    }
+
+    /// Everything here is inlined, so that it gets the instructions of the caller's vector level.
+    #[inline(always)]
+    pub fn judge<S: Simd>(
+        &mut self,
+        simd: S,
+        tables: &Tables,
+        sweep: &Sweep,
+        text: &[u8],
+        mut pass: impl FnMut(Passed),
+    ) {
+        let words = &sweep.words;
+        let mut count = self.shortlist(
+            tables,
+            words,
+            Flag::Alone,
+            0,
+            #[inline(always)]
+            |word| key::alone(words.key(word)),
+        );
+        count = self.shortlist(
+            tables,
+            words,
+            Flag::Paired,
+            count,
+            #[inline(always)]
+            |word| Setting::WordAfter(words.key(word + 1)).around(words.key(word)),
+        );
+        let (mut sieved, mut sifted, mut next) = (0, 0, 0);
+        while next < count {
+            let (word, key) = self.likely[next % MAX_LIKELY];
+            next += 1;
+            let Some(role) = tables.role_of(key) else {
+                continue;
+            };
+            if role.is_rot13 | role.is_marked {
+                let at = words.position(word.into());
+                if role.is_rot13 && sweep.own().contains(&at) {
+                    pass(Passed::Rot13(at));
+                }
+                if role.is_marked {
+                    for mark in marks_beside(text, at) {
+                        let key = mark.around(words.key(word.into()));
+                        self.likely[count % MAX_LIKELY] = (word, key);
+                        count += usize::from(tables.likely_roles().has(key));
+                    }
+                }
+            }
+            sieved += usize::from(role.checks);
+            if sieved <= MAX_SIEVED {
+                let checks = &tables.checks[role.first_check as usize..][..role.checks.into()];
+                for (number, check) in (role.first_check..).zip(checks) {
+                    self.sifted[sifted % MAX_CONFIRMED] = (word, number);
+                    let [first, second] = &check.sieves;
+                    sifted += usize::from(
+                        words.passes(simd, word, first) & words.passes(simd, word, second),
+                    );
+                }
+            }
+        }
+        if sieved > MAX_SIEVED || sifted >= MAX_CONFIRMED {
+            return pass(Passed::Crowd);
+        }
+        for &(word, check) in &self.sifted[..sifted] {
+            let check = &tables.checks[check as usize];
+            let word = usize::from(word) + usize::from(check.is_second);
+            let at = words.position(word);
+            if sweep.own().contains(&at)
+                && let Some(extent) = confirm::extent(tables, words, text, word, check)
+            {
+                pass(Passed::Read(at, extent));
+            }
+        }
+    }
+
+    /// Adds to the first `count` likely words those with this flag, and gives their new count.
+    ///
+    /// Most have no role. They go without a branch that could be guessed wrong.
+    #[inline(always)]
+    fn shortlist(
+        &mut self,
+        tables: &Tables,
+        words: &Words,
+        flag: Flag,
+        mut count: usize,
+        role_key: impl Fn(usize) -> u64,
+    ) -> usize {
+        let likely_roles = tables.likely_roles();
+        for &word in words.list_flagged(flag, &mut self.flagged) {
+            let key = role_key(word.into());
+            self.likely[count % MAX_LIKELY] = (word, key);
+            count += usize::from(likely_roles.has(key));
+        }
+        count
+    }
+}
+
+/// The marks that touch the ASCII word at `at`. Any other character gives a setting that no word needs.
+#[inline(always)]
+fn marks_beside(text: &[u8], at: usize) -> [Setting; 2] {
+    let (before, rest) = text.split_at(at.min(text.len()));
+    let len = key::word_len(&rest[..rest.len().min(16)]);
+    let mark = |c: Option<char>| {
+        c.and_then(|c| {
+            if c.is_ascii() {
+                Some(c as u8)
+            } else {
+                ascii_mark(c)
+            }
+        })
+        .unwrap_or(b' ')
+    };
+    [
+        Setting::MarkBefore(mark(last_char(before))),
+        Setting::MarkAfter(mark(first_char(&rest[len..]))),
+    ]
+}
