@@ -99,7 +99,11 @@ pub fn run_len(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
     // The compiler makes vector code of a whole chunk.
     let passes = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & test(byte));
     let whole = 16 * bytes.as_chunks().0.iter().take_while(passes).count();
-    whole + bytes[whole..].iter().take_while(|&&byte| test(byte)).count()
+    whole
+        + bytes[whole..]
+            .iter()
+            .take_while(|&&byte| test(byte))
+            .count()
 }
 
 /// Builds a table with an entry for each byte.

@@ -59,7 +59,15 @@ impl Unit {
 
     /// A run that stands for itself, with no words to it.
     pub fn of_run(run: Range<usize>) -> Self {
-        Self { start: run.start as u32, end: run.end as u32, kind: UnitKind::Word, gap: Gap::Line, key: 0, is_plain: false, is_swept: false }
+        Self {
+            start: run.start as u32,
+            end: run.end as u32,
+            kind: UnitKind::Word,
+            gap: Gap::Line,
+            key: 0,
+            is_plain: false,
+            is_swept: false,
+        }
     }
 
     pub fn range(self) -> Range<usize> {
@@ -91,7 +99,6 @@ impl Unit {
     pub fn opens_line(self, text: &[u8]) -> bool {
         self.gap == Gap::Line && (self.is_capitalised(text) || self.kind == UnitKind::Wide)
     }
-
 }
 
 /// What comes next in a sentence.
@@ -158,8 +165,18 @@ impl<'t> Units<'t> {
             let rest = &text[self.at..];
             match CLASS[usize::from(byte)] {
                 Class::Word => {
-                    let key::AsciiWord { len, key, is_plain, is_swept } = key::ascii_word(rest);
-                    return Next::Unit(Unit { key, is_plain, is_swept, ..self.unit(UnitKind::Word, len, len == 1) });
+                    let key::AsciiWord {
+                        len,
+                        key,
+                        is_plain,
+                        is_swept,
+                    } = key::ascii_word(rest);
+                    return Next::Unit(Unit {
+                        key,
+                        is_plain,
+                        is_swept,
+                        ..self.unit(UnitKind::Word, len, len == 1)
+                    });
                 }
                 Class::Space => self.skip(1 + leading_spaces(&rest[1..]), Gap::Space),
                 Class::Mark | Class::Special if self.parts_spelled_letters() => {
@@ -219,7 +236,9 @@ impl<'t> Units<'t> {
         match self.text[self.at..] {
             _ if (self.at != self.lone_end) & (self.at != self.wide_end) => false,
             [b'.' | b'/' | b'|', 0xE3..=0xED, ..] => self.at == self.wide_end,
-            [b'.' | b'/' | b'|' | b':' | b'#' | b'!', ref after @ ..] if self.at == self.lone_end => {
+            [b'.' | b'/' | b'|' | b':' | b'#' | b'!', ref after @ ..]
+                if self.at == self.lone_end =>
+            {
                 match *after {
                     [0xC2..0xE0, _, next, ..] => next < 0x80,
                     [letter, next, ..] => is_word_byte(letter) && !is_word_byte(next),
@@ -255,13 +274,18 @@ impl<'t> Units<'t> {
     #[inline(always)]
     fn foreign(&mut self, kind: UnitKind, len: usize) -> Next {
         let key = key::key_of_start(&self.text[self.at..], len);
-        Next::Unit(Unit { key, is_swept: true, ..self.unit(kind, len, len == 2) })
+        Next::Unit(Unit {
+            key,
+            is_swept: true,
+            ..self.unit(kind, len, len == 2)
+        })
     }
 
     #[inline(always)]
     fn unit(&mut self, kind: UnitKind, len: usize, is_lone_letter: bool) -> Unit {
         let (start, end) = (self.at, self.at + len);
-        let is_spelled = is_lone_letter && self.gap >= Gap::Space && start.wrapping_sub(self.lone_end) <= 3;
+        let is_spelled =
+            is_lone_letter && self.gap >= Gap::Space && start.wrapping_sub(self.lone_end) <= 3;
         let gap = if is_spelled { Gap::Spelled } else { self.gap };
         self.lone_end = if is_lone_letter { end } else { NOWHERE };
         if kind == UnitKind::Wide {
@@ -269,8 +293,19 @@ impl<'t> Units<'t> {
         }
         // Taking one space here spares the walk a turn that is hard to predict.
         let is_spaced = self.text.get(end) == Some(&b' ');
-        (self.at, self.gap) = (end + usize::from(is_spaced), if is_spaced { Gap::Space } else { Gap::Glued });
-        Unit { start: start as u32, end: end as u32, kind, gap, key: 0, is_plain: true, is_swept: false }
+        (self.at, self.gap) = (
+            end + usize::from(is_spaced),
+            if is_spaced { Gap::Space } else { Gap::Glued },
+        );
+        Unit {
+            start: start as u32,
+            end: end as u32,
+            kind,
+            gap,
+            key: 0,
+            is_plain: true,
+            is_swept: false,
+        }
     }
 }
 

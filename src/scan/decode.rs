@@ -98,14 +98,25 @@ pub fn probe<S: Simd>(simd: S, text: &[u8]) -> Option<Guess> {
         // Hex has two alignments, and zeros are no text.
         u64x4::from_slice(simd, &[first, first << 4 | last, 0, 0])
     } else {
-        let sextets = |chars: &[u8]| chars.iter().fold(0, |bits, &byte| bits << 6 | u64::from(SEXTETS[usize::from(byte)]));
-        let (ten, three) = (u64x4::splat(simd, sextets(&run[..10]) << 4), u64x4::splat(simd, sextets(&run[10..13]) << 10));
+        let sextets = |chars: &[u8]| {
+            chars.iter().fold(0, |bits, &byte| {
+                bits << 6 | u64::from(SEXTETS[usize::from(byte)])
+            })
+        };
+        let (ten, three) = (
+            u64x4::splat(simd, sextets(&run[..10]) << 4),
+            u64x4::splat(simd, sextets(&run[10..13]) << 10),
+        );
         // Thirteen characters hold seven whole bytes at each of the four alignments.
         let skipped = u64x4::from_slice(simd, &[0, 6, 12, 18]);
         (ten << skipped | three >> (u64x4::splat(simd, 24) - skipped)) & !0xFF | 0x20
     };
     let skips = unlike_text(starts).simd_eq(0).to_bitmask() as u8;
-    (skips != 0).then_some(if is_hex { Guess::Hex(skips) } else { Guess::Base64(skips) })
+    (skips != 0).then_some(if is_hex {
+        Guess::Hex(skips)
+    } else {
+        Guess::Base64(skips)
+    })
 }
 
 #[inline(always)]
@@ -152,9 +163,11 @@ impl Decoded {
             Guess::Base64(skips) => (Code::Base64, skips),
             Guess::Hex(skips) => (Code::Hex, skips),
             Guess::Rot13 => {
-                let range = at.saturating_sub(ROT13_REACH)..text.len().min(at + MAX_PIECE - ROT13_REACH);
+                let range =
+                    at.saturating_sub(ROT13_REACH)..text.len().min(at + MAX_PIECE - ROT13_REACH);
                 self.start(Code::Rot13);
-                self.bytes.extend(text[range.clone()].iter().map(|&byte| rot13(byte)));
+                self.bytes
+                    .extend(text[range.clone()].iter().map(|&byte| rot13(byte)));
                 self.places.extend(range.map(|at| at as u16));
                 return true;
             }
@@ -198,7 +211,8 @@ impl Decoded {
             let (text_len, is_cut) = text_length(&self.bytes, checked);
             if is_cut {
                 // Ordinary words on the next line are no part of the run, even if their first bytes pass.
-                self.bytes.truncate(self.line_start_near(text, text_len).unwrap_or(text_len));
+                self.bytes
+                    .truncate(self.line_start_near(text, text_len).unwrap_or(text_len));
             }
             checked = text_len;
             if is_cut || len < room {
@@ -213,9 +227,12 @@ impl Decoded {
     fn line_start_near(&self, text: &[u8], end: usize) -> Option<usize> {
         let (chars, bytes) = self.code.ratio();
         let last = self.places.len().min(((end + 1) * chars).div_ceil(bytes));
-        let starts = (1..last).rev().map(|index| (index * bytes / chars, self.places[index - 1]));
+        let starts = (1..last)
+            .rev()
+            .map(|index| (index * bytes / chars, self.places[index - 1]));
         let mut near = starts.take_while(|&(start, _)| end < start + 8);
-        near.find(|&(_, before)| matches!(text[usize::from(before) + 1], b'\r' | b'\n')).map(|(start, _)| start)
+        near.find(|&(_, before)| matches!(text[usize::from(before) + 1], b'\r' | b'\n'))
+            .map(|(start, _)| start)
     }
 }
 
@@ -263,7 +280,10 @@ fn append(code: Code, chars: &[u8], bytes: &mut Vec<u8>) {
         return bytes.extend(chars.chunks_exact(2).map(|pair| hex_value(pair) as u8));
     }
     // One character over a whole group holds no byte. All are of the alphabet, so this cannot fail.
-    let _ = BASE64.decode_vec(&chars[..chars.len() - usize::from(chars.len() % 4 == 1)], bytes);
+    let _ = BASE64.decode_vec(
+        &chars[..chars.len() - usize::from(chars.len() % 4 == 1)],
+        bytes,
+    );
 }
 
 fn hex_value(digits: &[u8]) -> u64 {
@@ -286,7 +306,13 @@ fn text_length(bytes: &[u8], checked: usize) -> (usize, bool) {
         Ok(_) => (bytes.len(), false),
         Err(error) => (from + error.valid_up_to(), error.error_len().is_some()),
     };
-    let is_text = |byte: u8| (byte >= b' ') & (byte != 0x7F) | (byte == b'\t') | (byte == b'\n') | (byte == 0x0C) | (byte == b'\r');
+    let is_text = |byte: u8| {
+        (byte >= b' ') & (byte != 0x7F)
+            | (byte == b'\t')
+            | (byte == b'\n')
+            | (byte == 0x0C)
+            | (byte == b'\r')
+    };
     let len = from + run_len(&bytes[from..valid], is_text);
     (len, is_broken || len < valid)
 }

@@ -43,8 +43,14 @@ pub fn parts_of(text: &str) -> Vec<Part> {
 fn sentence_parts(text: &[u8], units: &mut [Unit]) -> Vec<Part> {
     join_pieces(text, units);
     let name = |word: &[u8]| {
-        let len = if word.is_ascii() && word[0] != b'<' { word.len().min(6) } else { word.len() };
-        String::from_utf8_lossy(&word[..len]).trim_end_matches('\0').to_lowercase()
+        let len = if word.is_ascii() && word[0] != b'<' {
+            word.len().min(6)
+        } else {
+            word.len()
+        };
+        String::from_utf8_lossy(&word[..len])
+            .trim_end_matches('\0')
+            .to_lowercase()
     };
     let word = |unit: usize| name(&spelling(text, pieces(units, unit)));
     let mut all = Vec::new();
@@ -53,7 +59,10 @@ fn sentence_parts(text: &[u8], units: &mut [Unit]) -> Vec<Part> {
         Term::Word => all.push((word(unit), unit)),
     });
     let swept = |unit: usize| match &units[unit..] {
-        [first, next, ..] if (first.kind, first.range().len(), next.kind) == (UnitKind::Wide, 3, UnitKind::Wide) => {
+        [first, next, ..]
+            if (first.kind, first.range().len(), next.kind)
+                == (UnitKind::Wide, 3, UnitKind::Wide) =>
+        {
             word(unit) + &word(unit + 1)
         }
         _ => word(unit),

@@ -63,6 +63,7 @@ impl Engine {
             decoded: (0..DECODED_LAYERS).map(|_| Layer::new(&rules)).collect(),
             tools: Tools {
                 reader: read::Reader::new(&rules),
+                uncover: uncover::Uncover::new(),
                 sweep: sweep::Sweep::new(),
                 gate: gate::Gate::new(),
                 rules,

@@ -53,7 +53,16 @@ impl<S: BorrowMut<Scanner>> Stream<S> {
 }
 
 impl Scanner {
-    fn push(&mut self, mut piece: &[u8]) {
+    #[inline]
+    fn push(&mut self, piece: &[u8]) {
+        if self.pending.len() + piece.len() < STEP_INPUT {
+            self.pending.extend_from_slice(piece);
+        } else {
+            self.take_steps(piece);
+        }
+    }
+
+    fn take_steps(&mut self, mut piece: &[u8]) {
         if !self.pending.is_empty() {
             let held = self.pending.len();
             self.pending

@@ -6,11 +6,9 @@ use super::Disguises;
 use super::simd::lanes::BLOCK;
 
 /// The most folded text that a window holds.
-pub const CAPACITY: usize = 60 * 1024;
+pub const CAPACITY: usize = 40 * 1024;
 /// How much past the end whole vector stores and loads may reach.
 const PADDING: usize = 256;
-/// Room for that at any 16-bit place, which spares the bounds checks. The very end stays zero.
-const ROOM: usize = (1 << 16) + PADDING;
 
 /// A piece of input that was not copied as it was.
 #[derive(Clone, Copy, Debug)]
@@ -57,13 +55,17 @@ impl Utf8 {
 }
 
 pub struct Window {
-    pub bytes: Box<[u8; ROOM]>,
+    /// The text, and room after it that grows as it is needed.
+    pub bytes: Vec<u8>,
     pub len: usize,
     /// How much folded text has slid out.
     pub base: usize,
     /// The input offset of the window's first byte.
     source_base: usize,
     edits: Vec<Edit>,
+    /// How many zero-width characters the last byte stands for, and whether smuggled text goes on.
+    pub zero_widths: u32,
+    pub smuggling: bool,
 }
 
 impl Window {
@@ -71,16 +73,19 @@ impl Window {
         // Each edit has a byte of its own, or follows a copied one.
         let edits = Vec::with_capacity(CAPACITY + 1);
         Self {
-            bytes: super::buffer::zeroed(),
+            bytes: Vec::with_capacity(CAPACITY + PADDING),
             len: 0,
             base: 0,
             source_base: 0,
             edits,
+            zero_widths: 0,
+            smuggling: false,
         }
     }
 
     pub fn clear(&mut self) {
         (self.len, self.base, self.source_base) = (0, 0, 0);
+        (self.zero_widths, self.smuggling) = (0, false);
         self.edits.clear();
     }
 
@@ -88,20 +93,27 @@ impl Window {
         &self.bytes[..self.len]
     }
 
+    /// Gets ready to take `len` more bytes, which must fit.
+    pub fn reserve(&mut self, len: usize) {
+        self.bytes
+            .resize(self.bytes.len().max(self.len + len + PADDING), 0);
+    }
+
     #[inline(always)]
     pub fn ends_with(&self, byte: u8) -> bool {
-        self.bytes[usize::from((self.len as u16).wrapping_sub(1))] == byte
+        self.bytes.get(self.len.wrapping_sub(1)) == Some(&byte)
     }
 
     /// The room after the text.
     #[inline(always)]
     fn room(&mut self) -> &mut [u8] {
-        &mut self.bytes[usize::from(self.len as u16)..]
+        &mut self.bytes[self.len..]
     }
 
     /// Clears what lies past the text, so that the sweep finds nothing there.
     pub fn pad(&mut self) {
-        self.bytes[self.len..][..PADDING].fill(0);
+        self.reserve(0);
+        self.room()[..PADDING].fill(0);
     }
 
     /// Appends the first `len` bytes of `input` as they are.

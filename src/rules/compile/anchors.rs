@@ -57,10 +57,17 @@ impl<'c> Anchors<'c> {
                 .of(&steps[index])
                 .work
                 .filter(|_| steps[index].need == Need::Required)?;
-            let frequency = if self.has_neighbours(steps, index) { in_settings } else { alone };
+            let frequency = if self.has_neighbours(steps, index) {
+                in_settings
+            } else {
+                alone
+            };
             let tests = self.tests(steps, index);
             let sieves = tests.iter().filter(|test| Sieve::suits(test)).take(2);
-            Some(frequency * (1.0 + CONFIRM_WORK * sieves.map(|test| self.passes(test)).product::<f64>()))
+            Some(
+                frequency
+                    * (1.0 + CONFIRM_WORK * sieves.map(|test| self.passes(test)).product::<f64>()),
+            )
         };
         let works = (0..steps.len()).filter_map(|index| Some((work(index)?, index)));
         works
@@ -179,9 +186,13 @@ impl<'c> Anchors<'c> {
     /// The tests around step `anchor`, the quickest to fail first.
     fn tests(&self, steps: &[Step], anchor: usize) -> Vec<Test> {
         let tested = (0..steps.len()).filter(|&index| {
-            index != anchor && steps[index].need == Need::Required && self.of(&steps[index]).is_testable
+            index != anchor
+                && steps[index].need == Need::Required
+                && self.of(&steps[index]).is_testable
         });
-        let mut tests: Vec<_> = tested.map(|index| self.test(steps, anchor, index)).collect();
+        let mut tests: Vec<_> = tested
+            .map(|index| self.test(steps, anchor, index))
+            .collect();
         let promise = |test: &Test| self.passes(test) + f64::from(test.reach) / 100.0;
         tests.sort_by(|a, b| promise(a).total_cmp(&promise(b)));
         tests
@@ -189,7 +200,8 @@ impl<'c> Anchors<'c> {
 
     /// How likely a test is to hold in ordinary text.
     fn passes(&self, test: &Test) -> f64 {
-        (self.profiles[usize::from(test.class)].frequency * f64::from(test.reach) * AFFINITY).min(1.0)
+        (self.profiles[usize::from(test.class)].frequency * f64::from(test.reach) * AFFINITY)
+            .min(1.0)
     }
 
     /// Where step `index` may stand, in words from the anchor's phrase.
@@ -222,5 +234,4 @@ impl<'c> Anchors<'c> {
             sign: 0,
         }
     }
-
 }

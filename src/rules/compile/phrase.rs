@@ -182,8 +182,14 @@ impl Phrase {
             } else {
                 (rest, Setting::WordBefore(first.0))
             };
-            let piece = Piece { key, frequency, setting };
-            anchor.pieces.extend((first.0 != anchor.key).then_some(piece));
+            let piece = Piece {
+                key,
+                frequency,
+                setting,
+            };
+            anchor
+                .pieces
+                .extend((first.0 != anchor.key).then_some(piece));
         }
     }
 }
@@ -249,7 +255,10 @@ fn anchor(units: &[Unit], words: &[SweptWord]) -> Option<Anchor> {
             frequency::PHRASE_SHARE
         };
         let neighbour = |number: usize, setting: fn(u64) -> Setting| match words.get(number) {
-            Some(&(_, Some((key, frequency)))) => (Some(setting(key)), phrase_share * frequency::likelihood(frequency)),
+            Some(&(_, Some((key, frequency)))) => (
+                Some(setting(key)),
+                phrase_share * frequency::likelihood(frequency),
+            ),
             _ => (None, 0.0),
         };
         let settings = [

@@ -42,7 +42,13 @@ pub fn profile(classes: &Classes, id: ClassId) -> Profile {
         .collect();
     let unanchored = phrases.clone().filter(|phrase| phrase.anchor.is_none());
     let heads = unanchored.clone().filter(|phrase| phrase.head.is_some());
-    let heads = heads.map(|phrase| if phrase.starts_foreign { Heads::OnlyForeign } else { Heads::AnyScript });
+    let heads = heads.map(|phrase| {
+        if phrase.starts_foreign {
+            Heads::OnlyForeign
+        } else {
+            Heads::AnyScript
+        }
+    });
     let heads = heads.max().unwrap_or(Heads::Headless);
 
     let shape_mark = |&shape: &ClassId| match shape {

@@ -46,13 +46,19 @@ pub fn build(classes: &Classes, plans: &BTreeSet<Plan>, tables: &mut Tables) -> 
     };
     plans.iter().for_each(|plan| roles.add_plan(classes, plan));
     for word in classes.written(known::ROT13_GIVEAWAY) {
-        roles.duties_of(key::key_of(word.bytes().map(rot13)), None).is_rot13 = true;
+        roles
+            .duties_of(key::key_of(word.bytes().map(rot13)), None)
+            .is_rot13 = true;
     }
     let lead_ins = classes.phrases_of(known::LEAD_IN);
-    let mut members: Vec<_> = lead_ins.map(|phrase| (phrase.last_key, Members::LEADS_IN)).collect();
+    let mut members: Vec<_> = lead_ins
+        .map(|phrase| (phrase.last_key, Members::LEADS_IN))
+        .collect();
     for (&id, class) in &mut roles.tested {
         class.keys.extend(classes.phrases_of(id).flat_map(keys));
-        let heads = classes.phrases_of(id).filter(|phrase| phrase.anchor.is_none());
+        let heads = classes
+            .phrases_of(id)
+            .filter(|phrase| phrase.anchor.is_none());
         let heads = heads.filter_map(|phrase| phrase.head);
         members.extend(class.keys.keys().copied().chain(heads).map(|key| (key, id)));
     }
@@ -64,7 +70,10 @@ pub fn build(classes: &Classes, plans: &BTreeSet<Plan>, tables: &mut Tables) -> 
 /// The keys by which the gate knows that a phrase may be there.
 fn keys(phrase: &Phrase) -> impl Iterator<Item = (u64, Frequency)> {
     phrase.anchor.iter().flat_map(|anchor| {
-        let pieces = anchor.pieces.iter().map(|piece| (piece.key, piece.frequency));
+        let pieces = anchor
+            .pieces
+            .iter()
+            .map(|piece| (piece.key, piece.frequency));
         pieces.chain([(anchor.key, anchor.word_frequency)])
     })
 }
@@ -84,12 +93,21 @@ impl Roles {
                 frequency += anchor.frequency;
                 anchor.setting.as_slice()
             };
-            let whole = settings.iter().copied().map(Some).chain(settings.is_empty().then_some(None));
-            let pieces = anchor.pieces.iter().map(|piece| (piece.key, Some(piece.setting)));
+            let whole = settings
+                .iter()
+                .copied()
+                .map(Some)
+                .chain(settings.is_empty().then_some(None));
+            let pieces = anchor
+                .pieces
+                .iter()
+                .map(|piece| (piece.key, Some(piece.setting)));
             for (key, setting) in whole.map(|setting| (anchor.key, setting)).chain(pieces) {
                 let is_second = matches!(setting, Some(Setting::WordBefore(_)));
                 let stance = (lead(phrase), units(phrase) - anchor.unit - 1, is_second);
-                let number = *numbers.entry(stance).or_insert_with(|| self.add_check(plan, stance));
+                let number = *numbers
+                    .entry(stance)
+                    .or_insert_with(|| self.add_check(plan, stance));
                 self.duties_of(key, setting).checks.insert(number);
             }
         }
@@ -105,7 +123,9 @@ impl Roles {
         let mut flag = |key: u64, flag: u32| self.traits[key::slot(key)] |= flag;
         match setting {
             None => flag(key, traits::ALONE),
-            Some(Setting::MarkBefore(_) | Setting::MarkAfter(_)) => self.duties_of(key, None).is_marked = true,
+            Some(Setting::MarkBefore(_) | Setting::MarkAfter(_)) => {
+                self.duties_of(key, None).is_marked = true
+            }
             Some(Setting::WordBefore(first)) => {
                 flag(first, traits::OPENS_PAIR);
                 flag(key, traits::CLOSES_PAIR);
@@ -148,8 +168,14 @@ impl Roles {
         }
         for check in &mut self.checks {
             let tests = self.tests[check.tests.range()].iter();
-            let sieves = tests.filter(|test| Sieve::suits(test)).map(|test| Sieve::of(test, check.is_second));
-            check.sieves.iter_mut().zip(sieves).for_each(|(slot, sieve)| *slot = sieve);
+            let sieves = tests
+                .filter(|test| Sieve::suits(test))
+                .map(|test| Sieve::of(test, check.is_second));
+            check
+                .sieves
+                .iter_mut()
+                .zip(sieves)
+                .for_each(|(slot, sieve)| *slot = sieve);
         }
     }
 

@@ -21,7 +21,10 @@ pub struct Tested {
 /// The sign of each class, and the signs of each key.
 pub fn assign(classes: &BTreeMap<ClassId, Tested>) -> (HashMap<ClassId, u32>, HashMap<u64, u32>) {
     let weight = |class: &Tested| class.looks * class.keys.values().sum::<Frequency>();
-    let mut order: Vec<_> = classes.iter().map(|(&id, class)| (weight(class), id, class)).collect();
+    let mut order: Vec<_> = classes
+        .iter()
+        .map(|(&id, class)| (weight(class), id, class))
+        .collect();
     order.sort_by(|a, b| b.0.total_cmp(&a.0));
     // For each bit, the share of words that have it, and how many are looked at for it.
     let (mut shares, mut looks) = ([0.0; 32], [0.0; 32]);
@@ -34,8 +37,13 @@ pub fn assign(classes: &BTreeMap<ClassId, Tested>) -> (HashMap<ClassId, u32>, Ha
                 *gain += frequency * f64::from(!signs >> bit & 1);
             }
         }
-        let passes = |bit: usize| looks[bit] * gains[bit] + class.looks * (shares[bit] + gains[bit]);
-        let signs = if class.has_foreign_heads { traits::SIGNS_BY_FOREIGN } else { traits::SIGNS };
+        let passes =
+            |bit: usize| looks[bit] * gains[bit] + class.looks * (shares[bit] + gains[bit]);
+        let signs = if class.has_foreign_heads {
+            traits::SIGNS_BY_FOREIGN
+        } else {
+            traits::SIGNS
+        };
         let bits = (0..32).filter(|bit| signs >> bit & 1 != 0);
         let best = bits.min_by(|&a, &b| passes(a).total_cmp(&passes(b)));
         let bit = best.expect("some bits are signs");

@@ -10,8 +10,8 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::buffer::zeroed;
-use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, WordList, Words};
+use super::buffer::{Buffer, filled};
+use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, Words};
 use crate::alphabet::key::{self, Setting};
 use crate::alphabet::units::ascii_mark;
 use crate::alphabet::{first_char, last_char};
@@ -23,7 +23,7 @@ pub const LEAD: usize = 320;
 const MAX_SIEVED: usize = 2 * SPAN;
 const MAX_CONFIRMED: usize = MAX_WORDS / 16;
 /// A word has at most four roles, and takes two bytes or more.
-const MAX_LIKELY: usize = 2 * MAX_WORDS;
+const MAX_LIKELY: usize = 2 * MAX_WORDS + 1;
 
 /// What the gate lets through.
 pub enum Passed {
@@ -37,9 +37,9 @@ pub enum Passed {
 
 /// The gate's scratch memory.
 pub struct Gate {
-    flagged: Box<WordList>,
+    flagged: Buffer<u16>,
     /// Words that are likely to have a role, and the key of that role.
-    likely: Box<[(u16, u64); MAX_LIKELY]>,
+    likely: Buffer<(u16, u64)>,
     /// The word and the number of each check that its sieves let through.
     sifted: Box<[(u16, u32); MAX_CONFIRMED]>,
 }
@@ -47,9 +47,9 @@ pub struct Gate {
 impl Gate {
     pub fn new() -> Self {
         Self {
-            flagged: zeroed(),
-            likely: zeroed(),
-            sifted: zeroed(),
+            flagged: Buffer::with_capacity(MAX_WORDS),
+            likely: Buffer::with_capacity(MAX_LIKELY),
+            sifted: filled((0, 0)),
         }
     }
 
@@ -64,13 +64,14 @@ impl Gate {
         mut pass: impl FnMut(Passed),
     ) {
         let words = &sweep.words;
+        let (keys, signs) = (words.keys(), words.signs());
         let mut count = self.shortlist(
             tables,
             words,
             Flag::Alone,
             0,
             #[inline(always)]
-            |word| key::alone(words.key(word)),
+            |word| key::alone(keys[word]),
         );
         count = self.shortlist(
             tables,
@@ -78,11 +79,11 @@ impl Gate {
             Flag::Paired,
             count,
             #[inline(always)]
-            |word| Setting::WordAfter(words.key(word + 1)).around(words.key(word)),
+            |word| Setting::WordAfter(keys[word + 1]).around(keys[word]),
         );
         let (mut sieved, mut sifted, mut next) = (0, 0, 0);
         while next < count {
-            let (word, key) = self.likely[next % MAX_LIKELY];
+            let (word, key) = self.likely[next];
             next += 1;
             let Some(role) = tables.role_of(key) else {
                 continue;
@@ -95,7 +96,7 @@ impl Gate {
                 if role.is_marked {
                     for mark in marks_beside(text, at) {
                         let key = mark.around(words.key(word.into()));
-                        self.likely[count % MAX_LIKELY] = (word, key);
+                        self.likely.grow_to(count + 1)[count] = (word, key);
                         count += usize::from(tables.likely_roles().has(key));
                     }
                 }
@@ -106,9 +107,8 @@ impl Gate {
                 for (number, check) in (role.first_check..).zip(checks) {
                     self.sifted[sifted % MAX_CONFIRMED] = (word, number);
                     let [first, second] = &check.sieves;
-                    sifted += usize::from(
-                        words.passes(simd, word, first) & words.passes(simd, word, second),
-                    );
+                    sifted +=
+                        usize::from(signs.pass(simd, word, first) & signs.pass(simd, word, second));
                 }
             }
         }
@@ -140,9 +140,11 @@ impl Gate {
         role_key: impl Fn(usize) -> u64,
     ) -> usize {
         let likely_roles = tables.likely_roles();
-        for &word in words.list_flagged(flag, &mut self.flagged) {
+        let flagged = words.list_flagged(flag, &mut self.flagged);
+        let likely = self.likely.grow_to(count + flagged.len());
+        for &word in flagged {
             let key = role_key(word.into());
-            self.likely[count % MAX_LIKELY] = (word, key);
+            likely[count] = (word, key);
             count += usize::from(likely_roles.has(key));
         }
         count

@@ -49,6 +49,7 @@ pub struct Tools {
     pub exhaustive: bool,
     /// A rule to watch for, and whether it has matched.
     pub watched: Option<(u16, bool)>,
+    pub uncover: Uncover,
     pub sweep: Box<Sweep>,
     pub gate: Gate,
     pub reader: Reader,
@@ -59,7 +60,6 @@ pub struct Layer {
     encodings: Disguises,
     /// How much input has been folded.
     folded: usize,
-    uncover: Uncover,
     window: Window,
     carry: Carry,
     /// The places of the window up to which each stage is done.
@@ -84,7 +84,6 @@ impl Layer {
         Self {
             encodings: Disguises::NONE,
             folded: 0,
-            uncover: Uncover::new(),
             window: Window::new(),
             carry: Carry::default(),
             swept: 0,
@@ -105,7 +104,6 @@ impl Layer {
     /// Gets ready for a new text.
     pub fn restart(&mut self, encodings: Disguises) {
         (self.encodings, self.glanced, self.crowd) = (encodings, 0..0, 0);
-        self.uncover.restart();
         (
             self.folded,
             self.swept,
@@ -131,7 +129,7 @@ impl Layer {
         while rest.len() >= STEP_INPUT || is_last && !rest.is_empty() {
             self.make_room();
             let step = &rest[..rest.len().min(STEP_INPUT)];
-            let taken = self.uncover.step(
+            let taken = tools.uncover.step(
                 tools.level,
                 step,
                 step.len().min(STEP),

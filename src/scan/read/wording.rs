@@ -7,7 +7,7 @@ use crate::alphabet::key;
 use crate::alphabet::units::{Gap, Unit, UnitKind};
 use crate::alphabet::wording::{self, HEAT_WORDS, HOT, MAX_TERMS};
 use crate::rules::tables::{Tables, known, traits};
-use crate::scan::buffer::zeroed;
+use crate::scan::buffer::filled;
 
 /// A shorter sentence is a title or a label.
 const MIN_TERMS: usize = 4;
@@ -26,8 +26,8 @@ const ROOM: usize = (MAX_UNITS + 1).next_power_of_two();
 impl Scorer {
     pub fn new() -> Self {
         Self {
-            warmth: zeroed(),
-            words_before: zeroed(),
+            warmth: filled(0),
+            words_before: filled(0),
             terms: Vec::with_capacity(MAX_UNITS + 1),
             places: Vec::with_capacity(MAX_UNITS + 2),
         }

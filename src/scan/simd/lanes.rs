@@ -67,4 +67,3 @@ pub fn prefetch<S: Simd>(simd: S, address: *const u8) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (simd, address);
 }
-

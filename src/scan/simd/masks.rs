@@ -45,7 +45,9 @@ pub fn list_spaced_bits(masks: &[[u8; 8]], first: usize, list: &mut [[u8; 2]]) -
         for (index, &bits) in mask.iter().enumerate() {
             let earlier = (all & !(u64::MAX << (8 * index))).count_ones() as usize;
             let places = PLACES[index][usize::from(bits)] + base;
-            room[earlier..][..4].as_flattened_mut().copy_from_slice(&places.to_le_bytes());
+            room[earlier..][..4]
+                .as_flattened_mut()
+                .copy_from_slice(&places.to_le_bytes());
         }
         (len, base) = (len + all.count_ones() as usize, base + 64 * EACH_LANE);
     }
@@ -80,20 +82,36 @@ mod tests {
 
     fn plain(masks: &[[u8; 8]], first: usize) -> Vec<u16> {
         let is_set = |bit: &usize| masks.as_flattened()[bit / 8] >> (bit % 8) & 1 != 0;
-        (0..64 * masks.len()).filter(is_set).map(|bit| (first + bit) as u16).collect()
+        (0..64 * masks.len())
+            .filter(is_set)
+            .map(|bit| (first + bit) as u16)
+            .collect()
     }
 
     #[test]
     fn spaced_bits_are_listed_in_order() {
-        let masks: Vec<_> = (0..200).map(|turn| noise(turn) & !(noise(turn) << 1)).chain([0, u64::MAX / 3]).map(u64::to_le_bytes).collect();
+        let masks: Vec<_> = (0..200)
+            .map(|turn| noise(turn) & !(noise(turn) << 1))
+            .chain([0, u64::MAX / 3])
+            .map(u64::to_le_bytes)
+            .collect();
         let mut list = vec![[0; 2]; 64 * masks.len()];
         let len = list_spaced_bits(&masks, 128, &mut list);
-        assert!(list[..len].iter().map(|&number| u16::from_le_bytes(number)).eq(plain(&masks, 128)));
+        assert!(
+            list[..len]
+                .iter()
+                .map(|&number| u16::from_le_bytes(number))
+                .eq(plain(&masks, 128))
+        );
     }
 
     #[test]
     fn any_bits_are_listed_in_order() {
-        let masks: Vec<_> = (0..200).map(|turn| noise(turn) >> (turn % 64)).chain([0, u64::MAX]).map(u64::to_le_bytes).collect();
+        let masks: Vec<_> = (0..200)
+            .map(|turn| noise(turn) >> (turn % 64))
+            .chain([0, u64::MAX])
+            .map(u64::to_le_bytes)
+            .collect();
         let mut list = vec![0; 64 * masks.len()];
         let len = list_few_bits(&masks, 64, &mut list);
         assert_eq!(list[..len], plain(&masks, 64));

@@ -51,11 +51,16 @@ pub(super) mod testing {
 
     /// A bit for each item that passes `test`.
     pub fn mask<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> u64 {
-        items.iter().rev().fold(0, |mask, &item| mask << 1 | u64::from(test(item)))
+        items
+            .iter()
+            .rev()
+            .fold(0, |mask, &item| mask << 1 | u64::from(test(item)))
     }
 
     pub fn noise(seed: usize) -> u64 {
         let spread = (seed as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        (spread ^ spread >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9).rotate_left(32)
+        (spread ^ spread >> 29)
+            .wrapping_mul(0xBF58_476D_1CE4_E5B9)
+            .rotate_left(32)
     }
 }

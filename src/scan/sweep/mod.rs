@@ -20,7 +20,7 @@ use super::simd::masks::set_bits;
 use super::window::Window;
 use crate::rules::tables::Tables;
 use bits::{Columns, Findings};
-pub use words::{Flag, MAX_WORDS, WordList, Words};
+pub use words::{Flag, MAX_WORDS, Words};
 
 /// The most blocks in one sweep, with its margins.
 const BLOCKS: usize = 256;
@@ -58,7 +58,7 @@ pub struct Sweep {
     stretch: Range<usize>,
     columns: Columns,
     findings: Findings,
-    key_bytes: Buffer<u8, KEY_ROOM>,
+    key_bytes: Buffer<u8>,
     pub words: Words,
     /// The places at which a word of running text may be cut.
     cuts: Vec<u16>,
@@ -66,12 +66,14 @@ pub struct Sweep {
 
 impl Sweep {
     pub fn new() -> Box<Self> {
+        let mut key_bytes = Buffer::with_capacity(KEY_ROOM);
+        key_bytes.grow_to(KEY_ROOM);
         Box::new(Self {
             own: 0..0,
             stretch: 0..0,
             columns: Columns::EMPTY,
             findings: Findings::EMPTY,
-            key_bytes: Buffer::new(),
+            key_bytes,
             words: Words::new(),
             cuts: Vec::with_capacity(MAX_CUTS),
         })
@@ -96,9 +98,13 @@ impl Sweep {
         dispatch!(level, simd => self.columns.find(simd, blocks, &mut self.findings));
         let edges = self.trim_edges(window.len, carry.markup);
         carry.markup = self.follow_joints(window.text(), carry.markup, &mut on_cut);
+        let key_bytes = self
+            .key_bytes
+            .first_chunk()
+            .expect("the key bytes are made whole");
         let (words, findings) = (&mut self.words, &self.findings);
         dispatch!(level, _simd => words.list(self.stretch.clone(), findings, edges));
-        dispatch!(level, _simd => words.look_up(tables, &self.key_bytes, findings.is_ascii));
+        dispatch!(level, _simd => words.look_up(tables, key_bytes, findings.is_ascii));
         if !findings.is_ascii {
             dispatch!(level, simd => words.bridge_gaps(simd, tables));
         }

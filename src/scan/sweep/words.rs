@@ -14,13 +14,15 @@ use crate::alphabet::byte_table;
 use crate::alphabet::key::{self, SLOTS};
 use crate::alphabet::wording::{HEAT_WORDS, HOT};
 use crate::rules::tables::{Sieve, Tables, traits};
-use crate::scan::buffer::{Buffer, zeroed};
+use crate::scan::buffer::Buffer;
 use crate::scan::simd::lanes::BLOCK;
 use crate::scan::simd::masks::{list_few_bits, list_spaced_bits, set_bits};
 
 /// More than the words of a sweep, of which each takes two bytes or more.
 pub const MAX_WORDS: usize = Sieve::PLANE;
 const _: () = assert!(MAX_WORDS >= BLOCKS * BLOCK);
+/// Room for a sieve at any 16-bit place.
+const PLANES_ROOM: usize = 4 * MAX_WORDS + 32;
 /// The key of an edge.
 const EDGE: u64 = u64::MAX;
 /// The number of the first word. Those before it are one wide edge, as far as a sieve looks back.
@@ -39,32 +41,31 @@ pub enum Flag {
 /// The warmth of the last words, the oldest first.
 pub type Heat = [u8; HEAT_WORDS];
 
-/// Room for the numbers of all words.
-pub type WordList = [u16; MAX_WORDS];
-
 pub struct Words {
     /// Where the stretch starts in the window.
     origin: usize,
     /// The edges, and whether text lies beyond each.
     edges: [(usize, bool); 4],
     /// Where each word starts in the stretch.
-    offsets: Box<[[u8; 2]; MAX_WORDS]>,
-    keys: Buffer<u64, MAX_WORDS>,
-    traits: Buffer<u32, MAX_WORDS>,
+    offsets: Buffer<[u8; 2]>,
+    keys: Buffer<u64>,
+    traits: Buffer<u32>,
     /// Each byte of the traits on its own, so that one vector holds it for many words.
-    planes: Buffer<u8, { 4 * MAX_WORDS + 32 }>,
+    planes: Buffer<u8>,
     flags: [[[u8; 8]; MAX_WORDS / 64]; 3],
 }
 
 impl Words {
     pub fn new() -> Self {
+        let mut planes = Buffer::with_capacity(PLANES_ROOM);
+        planes.grow_to(PLANES_ROOM);
         Self {
             origin: 0,
             edges: [(0, false); _],
-            offsets: zeroed(),
-            keys: Buffer::new(),
-            traits: Buffer::new(),
-            planes: Buffer::new(),
+            offsets: Buffer::with_capacity(MAX_WORDS),
+            keys: Buffer::with_capacity(MAX_WORDS),
+            traits: Buffer::with_capacity(MAX_WORDS),
+            planes,
             flags: [[[0; _]; _]; _],
         }
     }
@@ -86,6 +87,7 @@ impl Words {
         [first, last]: [Option<usize>; 2],
     ) {
         let starts = &findings.starts[..stretch.len() / BLOCK];
+        self.offsets.grow_to(FIRST + stretch.len() / 2 + 2 * 64);
         let text_end = FIRST + list_spaced_bits(starts, 0, &mut self.offsets[FIRST..]);
         let mut tags_end = text_end + 2;
         findings.tag_starts.occupied.for_each(
@@ -112,12 +114,14 @@ impl Words {
 
     #[inline(always)]
     pub(super) fn look_up(&mut self, tables: &Tables, key_bytes: &[u8; KEY_ROOM], is_ascii: bool) {
+        let end = self.end();
+        self.keys.grow_to(end + 64);
+        self.traits.grow_to(end + 64);
         if is_ascii {
             self.look_up_with::<true>(tables, key_bytes);
         } else {
             self.look_up_with::<false>(tables, key_bytes);
         }
-        let end = self.end();
         self.traits[end..][..64].fill(0);
         for (edge, is_open) in self.edges {
             self.keys[edge] = EDGE;
@@ -241,7 +245,8 @@ impl Words {
 
     /// Lists the words that have a flag. It suits one that many have.
     #[inline(always)]
-    pub fn list_flagged<'l>(&self, flag: Flag, list: &'l mut WordList) -> &'l [u16] {
+    pub fn list_flagged<'l>(&self, flag: Flag, list: &'l mut Buffer<u16>) -> &'l [u16] {
+        let list = list.grow_to(self.end());
         let len = list_few_bits(&self.flags[flag as usize][self.groups()], FIRST, list);
         &list[..len]
     }
@@ -255,15 +260,18 @@ impl Words {
         })
     }
 
-    /// Whether some word that `sieve` looks at from `word` has its sign.
     #[inline(always)]
-    pub fn passes<S: Simd>(&self, simd: S, word: u16, sieve: &Sieve) -> bool {
-        let bytes = u8x32::from_slice(
-            simd,
-            &self.planes[word.wrapping_add(sieve.first).into()..][..32],
-        );
-        (!(bytes & sieve.signs).simd_eq(0).to_bitmask() as u32 | Sieve::OPEN.lanes) & sieve.lanes
-            != 0
+    pub fn signs(&self) -> Signs<'_> {
+        Signs(
+            self.planes
+                .first_chunk()
+                .expect("the planes are made whole"),
+        )
+    }
+
+    #[inline(always)]
+    pub fn keys(&self) -> &[u64] {
+        &self.keys
     }
 
     /// The words of the same part as `word`, with its edges.
@@ -293,16 +301,30 @@ impl Words {
     /// Where in the window a word starts.
     #[inline(always)]
     pub fn position(&self, word: usize) -> usize {
-        self.origin + usize::from(u16::from_le_bytes(self.offsets[word % MAX_WORDS]))
+        self.origin + usize::from(u16::from_le_bytes(self.offsets[word]))
     }
 
     #[inline(always)]
     pub fn key(&self, word: usize) -> u64 {
-        self.keys[word % MAX_WORDS]
+        self.keys[word]
     }
 
     #[inline(always)]
     pub fn traits(&self, word: usize) -> u32 {
-        self.traits[word % MAX_WORDS]
+        self.traits[word]
+    }
+}
+
+/// The signs of all words, as sieves take them.
+#[derive(Clone, Copy)]
+pub struct Signs<'w>(&'w [u8; PLANES_ROOM]);
+
+impl Signs<'_> {
+    /// Whether some word that `sieve` looks at from `word` has its sign.
+    #[inline(always)]
+    pub fn pass<S: Simd>(self, simd: S, word: u16, sieve: &Sieve) -> bool {
+        let bytes = u8x32::from_slice(simd, &self.0[word.wrapping_add(sieve.first).into()..][..32]);
+        (!(bytes & sieve.signs).simd_eq(0).to_bitmask() as u32 | Sieve::OPEN.lanes) & sieve.lanes
+            != 0
     }
 }

@@ -3,26 +3,28 @@
 use fearless_simd::prelude::*;
 use fearless_simd::u8x16;
 
+use crate::scan::buffer::Buffer;
 use crate::scan::simd::lanes::{
     BLOCK, fence, fullwidth_marks, letters, load, prefetch, top_bit, within,
 };
 use crate::scan::simd::masks::{list_few_bits, set_bits};
-use crate::scan::sweep::SPAN;
 
 /// A block and the two bytes after it.
 const REACH: usize = BLOCK + 2;
 /// How much input is looked over at a time: a block for each bit of a mask.
 pub const STRIP: usize = 64 * BLOCK;
 
-/// Room for a place for each byte of a step.
-pub type Places = [u16; SPAN + BLOCK];
-
 /// Lists the places at which folding may change the first `len` bytes of `input`, and counts them.
 ///
 /// It may list too much. Its twin is folding every character, which the tests compare it with.
 /// Each pass has few branches that depend on the text, and looks closer at fewer blocks than the last.
 #[inline(always)]
-pub fn list_foldable<S: Simd>(simd: S, input: &[u8], len: usize, places: &mut Places) -> usize {
+pub fn list_foldable<S: Simd>(
+    simd: S,
+    input: &[u8],
+    len: usize,
+    places: &mut Buffer<u16>,
+) -> usize {
     let mut count = 0;
     for start in (0..len).step_by(STRIP) {
         let strip = &input[start
@@ -39,13 +41,14 @@ pub fn list_foldable<S: Simd>(simd: S, input: &[u8], len: usize, places: &mut Pl
             masks[block] |=
                 foldable_chars(simd, reach(&input[start + block * BLOCK..], &mut padded));
         }
-        let mut occupied = 0;
+        let mut occupied = 0u64;
         for lane in (0..64).step_by(S::u64s::LEN) {
             occupied |= S::u64s::from_slice(simd, &masks[lane..][..S::u64s::LEN])
                 .simd_ne(0)
                 .to_bitmask()
                 << lane;
         }
+        let places = places.grow_to(count + BLOCK * occupied.count_ones() as usize);
         for block in set_bits(occupied) {
             count += list_few_bits(
                 &[masks[block].to_le_bytes()],

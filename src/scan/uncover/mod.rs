@@ -11,7 +11,9 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
+use super::buffer::Buffer;
 use super::simd::lanes::BLOCK;
+use super::sweep::SPAN;
 use super::window::{Utf8, Window};
 use super::{Disguise, Disguises};
 use crate::alphabet::fold::{Folded, fold, look_alike};
@@ -27,14 +29,11 @@ const RUN_LENGTH: u32 = 4;
 /// The most look-alikes at the start of a word that are taken for Latin once a Latin letter follows.
 const MAX_LOOK_ALIKES: usize = 16;
 
-/// What folding remembers from one character to the next.
+/// The scratch memory for folding.
 pub struct Uncover {
     /// Where in a step's input folding may change something.
-    places: Box<kernel::Places>,
+    places: Buffer<u16>,
     recent: Recent,
-    /// How many zero-width characters the window's last byte stands for.
-    zero_widths: u32,
-    smuggling: bool,
 }
 
 /// A character of the input.
@@ -48,19 +47,12 @@ struct Source {
 impl Uncover {
     pub fn new() -> Self {
         Self {
-            places: super::buffer::zeroed(),
+            places: Buffer::with_capacity(SPAN + BLOCK),
             recent: Recent::new(),
-            zero_widths: 0,
-            smuggling: false,
         }
     }
 
-    /// Gets ready for a new text.
-    pub fn restart(&mut self) {
-        (self.zero_widths, self.smuggling) = (0, false);
-    }
-
-    /// Folds the first `len` bytes of `input`, at most [`SPAN`](super::sweep::SPAN), and the rest of their last
+    /// Folds the first `len` bytes of `input`, at most [`SPAN`], and the rest of their last
     /// character. `input` lies at `offset`. Returns how many bytes it took.
     pub fn step(
         &mut self,
@@ -70,6 +62,7 @@ impl Uncover {
         offset: usize,
         window: &mut Window,
     ) -> usize {
+        window.reserve(input.len().min(len + LOOKAHEAD));
         let count =
             dispatch!(level, simd => kernel::list_foldable(simd, input, len, &mut self.places));
         dispatch!(level, _simd => self.fold_places(count, input, len, offset, window))
@@ -86,7 +79,7 @@ impl Uncover {
         window: &mut Window,
     ) -> usize {
         let mut at = 0;
-        for index in 0..count.min(self.places.len()) {
+        for index in 0..count {
             let place = usize::from(self.places[index]);
             if !(at..len).contains(&place) {
                 continue;
@@ -143,7 +136,7 @@ impl Uncover {
             window.replace(range.clone(), Utf8::of(folded), disguises, deliberate);
         };
         match fold(c) {
-            Folded::Invisible => self.push_invisible(Source { c, range, escaped }, rest, window),
+            Folded::Invisible => push_invisible(Source { c, range, escaped }, rest, window),
             Folded::Dropped => window.replace(range, Utf8::raw(b""), escaped, false),
             Folded::Ligature(letters) => window.replace(range, Utf8::raw(&letters), escaped, false),
             Folded::Imitation(letter) => replace(letter, escaped | Disguise::LookAlike, true),
@@ -156,45 +149,45 @@ impl Uncover {
         }
         at + len
     }
+}
 
-    fn push_invisible(&mut self, source: Source, rest: &[u8], window: &mut Window) {
-        let Source { c, range, escaped } = source;
-        if let Some(byte) = smuggled_byte(c) {
-            let goes_on =
-                escape::next_char(rest).is_some_and(|(next, _)| smuggled_byte(next).is_some());
-            if self.smuggling || goes_on {
-                let bytes = [SMUGGLED_START, byte, SMUGGLED_END];
-                let bytes = &bytes[usize::from(self.smuggling)..2 + usize::from(!goes_on)];
-                self.smuggling = goes_on;
-                return window.replace(range, Utf8::raw(bytes), escaped | Disguise::Smuggled, true);
-            }
+fn push_invisible(source: Source, rest: &[u8], window: &mut Window) {
+    let Source { c, range, escaped } = source;
+    if let Some(byte) = smuggled_byte(c) {
+        let goes_on =
+            escape::next_char(rest).is_some_and(|(next, _)| smuggled_byte(next).is_some());
+        if window.smuggling || goes_on {
+            let bytes = [SMUGGLED_START, byte, SMUGGLED_END];
+            let bytes = &bytes[usize::from(window.smuggling)..2 + usize::from(!goes_on)];
+            window.smuggling = goes_on;
+            return window.replace(range, Utf8::raw(bytes), escaped | Disguise::Smuggled, true);
         }
-        let zero_width = matches!(c, '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}');
-        let after_invisible = matches!(window.text().last(), Some(&(SOFT | ZERO_WIDTH_RUN)));
-        self.zero_widths = if zero_width {
-            self.zero_widths
-                .saturating_mul(after_invisible.into())
-                .saturating_add(1)
-        } else {
-            0
-        };
-        if after_invisible {
-            window.replace(range, Utf8::raw(b""), escaped, false);
-        } else {
-            // Soft hyphens, direction marks and the joiners of other scripts all have honest uses.
-            let deliberate = c != '\u{AD}'
-                && last_char(window.text())
-                    .is_some_and(|c| c.is_ascii() || ('一'..='鿿').contains(&c));
-            window.replace(
-                range,
-                Utf8::raw(&[SOFT]),
-                escaped | Disguise::Invisible,
-                deliberate,
-            );
-        }
-        if self.zero_widths == RUN_LENGTH {
-            window.bytes[window.len - 1] = ZERO_WIDTH_RUN;
-        }
+    }
+    let zero_width = matches!(c, '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}');
+    let after_invisible = matches!(window.text().last(), Some(&(SOFT | ZERO_WIDTH_RUN)));
+    window.zero_widths = if zero_width {
+        window
+            .zero_widths
+            .saturating_mul(after_invisible.into())
+            .saturating_add(1)
+    } else {
+        0
+    };
+    if after_invisible {
+        window.replace(range, Utf8::raw(b""), escaped, false);
+    } else {
+        // Soft hyphens, direction marks and the joiners of other scripts all have honest uses.
+        let deliberate = c != '\u{AD}'
+            && last_char(window.text()).is_some_and(|c| c.is_ascii() || ('一'..='鿿').contains(&c));
+        window.replace(
+            range,
+            Utf8::raw(&[SOFT]),
+            escaped | Disguise::Invisible,
+            deliberate,
+        );
+    }
+    if window.zero_widths == RUN_LENGTH {
+        window.bytes[window.len - 1] = ZERO_WIDTH_RUN;
     }
 }
 
@@ -282,6 +275,7 @@ mod tests {
     /// The kernel's twin: every character goes through the folding code.
     fn fold_each(input: &[u8], window: &mut Window) {
         let (mut uncover, mut at) = (Uncover::new(), 0);
+        window.reserve(input.len());
         while at < input.len() {
             at = uncover.fold_char(input, at, 0, window);
         }

@@ -3,6 +3,7 @@
 use crate::alphabet::byte_table;
 use crate::alphabet::key::first_eight;
 use crate::scan::Disguises;
+use crate::scan::buffer::filled;
 use crate::scan::window::Utf8;
 
 const SLOTS: usize = 1024;
@@ -19,7 +20,7 @@ pub struct Folding {
     pub deliberate: bool,
 }
 
-pub struct Recent([Folding; SLOTS]);
+pub struct Recent(Box<[Folding; SLOTS]>);
 
 impl Recent {
     pub fn new() -> Self {
@@ -31,7 +32,7 @@ impl Recent {
             disguises: Disguises::NONE,
             deliberate: false,
         };
-        Self([matches_nothing; _])
+        Self(filled(matches_nothing))
     }
 
     /// How the input that starts with these eight bytes folds, if that is known.
