@@ -6,6 +6,7 @@
 )]
 
 use std::error::Error;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -55,7 +56,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }) {
         Ok(tables) => {
             let out = env::var("OUT_DIR")?;
-            fs::write(Path::new(&out).join("tables.rs"), tables.to_source())?;
+            let source = tables.to_source();
+            let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&source);
+            println!("cargo::rustc-env=TABLES_HASH={hash:016x}");
+            fs::write(Path::new(&out).join("tables.rs"), source)?;
             fs::write(Path::new(&out).join("files.rs"), format!("&{files:?}"))?;
         }
         Err(error) => error

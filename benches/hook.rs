@@ -20,8 +20,14 @@ const PARAGRAPH: &str = "<p class=\"story\">The harbour reopened on Monday, afte
 
 fn main() -> io::Result<()> {
     let scratch = tempfile::tempdir()?;
-    let [fresh, used] = ["fresh", "used"].map(|name| scratch.path().join(name));
+    let [fresh, used, ruled] = ["fresh", "used", "ruled"].map(|name| scratch.path().join(name));
     fill(&used)?;
+    fs::create_dir(&ruled)?;
+    fs::write(
+        ruled.join("prompt-defense.toml"),
+        "ruleFiles = ['site.toml']",
+    )?;
+    fs::write(ruled.join("site.toml"), "[words]\nignore = 'wave away'")?;
 
     let page = PARAGRAPH.repeat(100_000 / PARAGRAPH.len());
     let fetch = |page: &str| {
@@ -45,10 +51,15 @@ fn main() -> io::Result<()> {
         if cases.is_empty() {
             cases.push(("`true`".to_owned(), Command::new("true"), input.clone()));
         }
-        for (state, home) in [("fresh", &fresh), ("used", &used)] {
+        let homes = [
+            ("fresh home", &fresh),
+            ("used home", &used),
+            ("with a rule file", &ruled),
+        ];
+        for (state, home) in homes {
             let mut hook = Command::new(env!("CARGO_BIN_EXE_prompt-defense"));
             hook.args(["hook", "--home"]).arg(home);
-            cases.push((format!("{name}, {state} home"), hook, input.clone()));
+            cases.push((format!("{name}, {state}"), hook, input.clone()));
         }
     }
 
@@ -71,7 +82,7 @@ fn main() -> io::Result<()> {
     for ((name, ..), mut times) in cases.into_iter().zip(times) {
         times.sort();
         println!(
-            "{name:<36} median {:>9.2?}   fastest {:>9.2?}",
+            "{name:<42} median {:>9.2?}   fastest {:>9.2?}",
             times[ROUNDS / 2],
             times[0]
         );

@@ -1,6 +1,7 @@
 //! The guard's settings, and the home in which they are kept.
 
 mod lenient;
+mod rule_cache;
 mod setup;
 
 use std::fmt;

@@ -5,12 +5,13 @@ use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 use std::{env, fmt};
 
-use super::{Config, ConfigError, without};
+use super::{Config, ConfigError, rule_cache, without};
 use crate::action::{Assessor, Signal};
 use crate::{Rules, Scanner, text};
 
 const CONFIG_FILE: &str = "prompt-defense.toml";
 const STATE_FOLDER: &str = "prompt-defense-state";
+const RULE_CACHE: &str = "compiled-rules.bin";
 const MAX_CONFIG_MIB: u64 = 1;
 const MAX_RULE_FILE_MIB: u64 = 16;
 
@@ -55,32 +56,46 @@ pub struct Setup {
 impl Setup {
     /// Reads `prompt-defense.toml` in `home`. Without that file, the defaults hold.
     pub fn load(home: impl Into<PathBuf>) -> Self {
-        let home = home.into();
+        Self::read(home.into(), false)
+    }
+
+    /// Like [`load`](Self::load), for a process that handles one event: it keeps compiled rule files in the home.
+    pub fn load_cached(home: impl Into<PathBuf>) -> Self {
+        Self::read(home.into(), true)
+    }
+
+    fn read(home: PathBuf, is_cached: bool) -> Self {
         let path = home.join(CONFIG_FILE);
         let (config, errors) = match read(&path, MAX_CONFIG_MIB) {
             Ok(toml) => Config::from_toml(&toml),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Default::default(),
             Err(error) => (Config::default(), vec![file_error(&path, error)]),
         };
-        Self::checked(home, config, errors)
+        Self::checked(home, config, errors, is_cached)
     }
 
     /// Takes the config from the caller. Its paths are relative to `home`.
     pub fn new(home: impl Into<PathBuf>, config: Config) -> Self {
-        Self::checked(home.into(), config, Vec::new())
+        Self::checked(home.into(), config, Vec::new(), false)
     }
 
     /// Like [`new`](Self::new), from a JSON object whose faulty keys keep their defaults.
     pub fn from_json(home: impl Into<PathBuf>, json: serde_json::Value) -> Self {
         let (config, errors) = Config::from_json(json);
-        Self::checked(home.into(), config, errors)
+        Self::checked(home.into(), config, errors, false)
     }
 
-    fn checked(home: PathBuf, mut config: Config, mut errors: Vec<ConfigError>) -> Self {
+    fn checked(
+        home: PathBuf,
+        mut config: Config,
+        mut errors: Vec<ConfigError>,
+        is_cached: bool,
+    ) -> Self {
         for path in &mut config.rule_files {
             *path = home.join(expand_tilde(path));
         }
-        let rules = load_rules(&config.rule_files, &mut errors);
+        let cache = (is_cached && config.enabled).then(|| home.join(STATE_FOLDER).join(RULE_CACHE));
+        let rules = load_rules(&config.rule_files, cache.as_deref(), &mut errors);
         errors.extend(config.mend(&rules));
         config.trace_path = home.join(expand_tilde(&config.trace_path));
         Self {
@@ -138,7 +153,7 @@ impl Setup {
 }
 
 /// The rules of those files that are sound.
-fn load_rules(paths: &[PathBuf], errors: &mut Vec<ConfigError>) -> Rules {
+fn load_rules(paths: &[PathBuf], cache: Option<&Path>, errors: &mut Vec<ConfigError>) -> Rules {
     let mut files = Vec::new();
     for path in paths {
         match read(path, MAX_RULE_FILE_MIB) {
@@ -149,9 +164,15 @@ fn load_rules(paths: &[PathBuf], errors: &mut Vec<ConfigError>) -> Rules {
             )),
         }
     }
-    let compile = |files: &[(String, String)]| match files {
-        [] => Ok(Rules::builtin()),
-        _ => Rules::with_files(files.iter().map(|(name, toml)| (&**name, &**toml))),
+    let compile = |files: &[(String, String)]| {
+        let files: Vec<_> = files
+            .iter()
+            .map(|(name, toml)| (&**name, &**toml))
+            .collect();
+        match cache {
+            Some(cache) if !files.is_empty() => rule_cache::rules(cache, &files),
+            _ => Rules::with_files(files),
+        }
     };
     compile(&files).unwrap_or_else(|_| {
         let (mut sound, mut rules) = (Vec::new(), Rules::builtin());

@@ -12,3 +12,6 @@ pub static TABLES: Tables = include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 
 /// The name and text of each built-in file, to compile again with a user's files.
 pub static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// The version, and a hash of the tables above, which changes with the compiler and with the files.
+pub const COMPILER: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("TABLES_HASH"));

@@ -12,6 +12,8 @@ pub(crate) mod tables;
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 pub use compile::source::RuleError;
 use compile::source::Source;
 pub use kind::Kind;
@@ -43,6 +45,7 @@ pub struct Rules {
     off: Option<Arc<[bool]>>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Compiled {
     tables: Tables,
     regexes: Vec<RegexRule>,
@@ -89,6 +92,22 @@ impl Rules {
         })?;
         Ok(Self {
             compiled: Some(Arc::new(Compiled { tables, regexes })),
+            off: None,
+        })
+    }
+
+    /// Tells this build's compiled rules from those of any other.
+    pub(crate) const COMPILER: &str = builtin::COMPILER;
+
+    /// What [`with_files`](Self::with_files) compiled, in a form that only the same [`COMPILER`](Self::COMPILER) reads.
+    pub(crate) fn to_bytes(&self) -> Option<Vec<u8>> {
+        postcard::to_stdvec(self.compiled.as_deref()?).ok()
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let compiled = Some(Arc::new(postcard::from_bytes(bytes).ok()?));
+        Some(Self {
+            compiled,
             off: None,
         })
     }

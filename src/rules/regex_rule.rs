@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use regex::bytes::{Regex, RegexBuilder};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::RuleError;
 use super::compile::RegexSource;
@@ -11,9 +12,10 @@ use crate::alphabet::fold::{Folded, fold};
 /// The longest match that a regex may have, in bytes.
 const MAX_MATCH: usize = 960;
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct RegexRule {
     pub rule: u16,
+    #[serde(serialize_with = "write", deserialize_with = "read")]
     regex: Regex,
     /// The longest match, in bytes.
     max_len: usize,
@@ -46,10 +48,7 @@ impl RegexRule {
                 "a regex sees text without accents, styles or symbols, so it would never find {c:?}: write the plain letter"
             )));
         }
-        let regex = RegexBuilder::new(text)
-            .case_insensitive(true)
-            .build()
-            .map_err(|error| place.error(error))?;
+        let regex = build(text).map_err(|error| place.error(error))?;
         Ok(Self {
             rule,
             regex,
@@ -73,4 +72,16 @@ impl RegexRule {
         std::iter::successors(find_at(range.start), move |last| find_at(last.end))
             .take_while(move |found| found.start < range.end)
     }
+}
+
+fn build(text: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(text).case_insensitive(true).build()
+}
+
+fn write<S: Serializer>(regex: &Regex, serializer: S) -> Result<S::Ok, S::Error> {
+    regex.as_str().serialize(serializer)
+}
+
+fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Regex, D::Error> {
+    build(&String::deserialize(deserializer)?).map_err(de::Error::custom)
 }

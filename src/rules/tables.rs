@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::Kind;
 
 /// A run of items in another table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run(pub u32, pub u32);
 
 impl Run {
@@ -58,7 +60,7 @@ pub mod known {
 }
 
 /// A circumstance of another hit that is evidence in itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Circumstance {
     /// A whole command stands unquoted among other words.
@@ -69,7 +71,7 @@ pub enum Circumstance {
     Hidden,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct RuleInfo {
     pub kind: Kind,
     pub weight: u8,
@@ -95,7 +97,7 @@ impl RuleInfo {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Pattern {
     pub rule: u16,
     /// A run of [`Tables::steps`].
@@ -107,7 +109,7 @@ pub struct Pattern {
     pub unless: Option<ClassId>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Step {
     pub class: ClassId,
     /// How many units may come between the step before and this one.
@@ -115,7 +117,7 @@ pub struct Step {
     pub need: Need,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Need {
     Required,
     Optional,
@@ -125,7 +127,7 @@ pub enum Need {
 }
 
 /// A word or phrase of the lexicon.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub sound: u64,
     /// Bit `n` is set if a gap follows the first `n` characters.
@@ -141,7 +143,7 @@ pub struct Entry {
 }
 
 /// The classes of a phrase or a shape.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ClassSet {
     /// A run of [`Tables::memberships`].
     pub all: Run,
@@ -190,7 +192,7 @@ pub mod traits {
 }
 
 /// What a word, alone or in a setting, means to the gate. The key is 0 in a free place.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Role {
     pub key: u64,
     /// A run of [`Tables::checks`]: one for each pattern that has the word as its anchor.
@@ -233,7 +235,7 @@ impl LikelyRoles<'_> {
 }
 
 /// Which members of a class are known only by the head of their key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Heads {
     Headless,
     OnlyForeign,
@@ -241,7 +243,7 @@ pub enum Heads {
 }
 
 /// Some word within `reach` words on one side of the anchor must be a member of `class`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Test {
     pub class: ClassId,
     /// The class's bit among [`traits::SIGNS`].
@@ -254,7 +256,7 @@ pub struct Test {
 }
 
 /// A [`Test`] by its sign alone, in the form in which one vector makes it on all words within reach.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sieve {
     /// The first of the words, counted from the role's. Each byte of the traits has a plane of its own.
     pub first: u16,
@@ -302,7 +304,7 @@ impl Sieve {
 }
 
 /// What the gate makes sure of before a pattern's sentence is read.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Check {
     /// Quick forms of its first tests.
     pub sieves: [Sieve; 2],
@@ -368,7 +370,7 @@ impl Members<'_> {
 /// Declares [`Tables`], and a way to write them as Rust source.
 macro_rules! tables {
     ($($(#[$doc:meta])* $name:ident: $item:ty,)*) => {
-        #[derive(Default)]
+        #[derive(Default, Serialize, Deserialize)]
         pub struct Tables {
             $($(#[$doc])* pub $name: Cow<'static, [$item]>,)*
             /// All that people read: ids, reasons, patterns, examples.

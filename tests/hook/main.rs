@@ -7,6 +7,7 @@ mod field_reports;
 mod hosts;
 mod install;
 mod processes;
+mod rule_files;
 mod story;
 mod timeline;
 

@@ -40,7 +40,7 @@ fn respond(
 ) -> Option<serde_json::Value> {
     let event = shielded(|| HostEvent::read(input)).unwrap_or_default();
     let header = shielded(|| {
-        let monitor = Monitor::shared(&Setup::load(find_home(args.home.as_deref()).ok()?));
+        let monitor = Monitor::shared(&Setup::load_cached(find_home(args.home.as_deref()).ok()?));
         if !args.unknown.is_empty() {
             let note = format!("hook: unknown arguments: {}", args.unknown.join(" "));
             monitor.record_error(event.session(), &note);

@@ -1,0 +1,50 @@
+//! Keeps compiled rule files on disk, for processes that are too short to compile them each time.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+use std::process;
+
+use sha2::{Digest, Sha256};
+
+use crate::{RuleError, Rules, private_file};
+
+/// The file starts with a digest of what the rules were made from and of the rest of the file.
+const DIGEST_BYTES: usize = 32;
+
+/// The rules of `files`, from the `cache` file if it holds them. If not, they are compiled and put there.
+pub fn rules(cache: &Path, files: &[(&str, &str)]) -> Result<Rules, RuleError> {
+    let stored = fs::read(cache).unwrap_or_default();
+    if let Some((claimed, bytes)) = stored.split_first_chunk()
+        && *claimed == digest(files, bytes)
+        && let Some(rules) = Rules::from_bytes(bytes)
+    {
+        return Ok(rules);
+    }
+    let rules = Rules::with_files(files.iter().copied())?;
+    if let Some(bytes) = rules.to_bytes() {
+        // Without the file the next process is only slower.
+        let _ = replace(cache, &[&digest(files, &bytes), &bytes]);
+    }
+    Ok(rules)
+}
+
+fn digest(files: &[(&str, &str)], compiled: &[u8]) -> [u8; DIGEST_BYTES] {
+    let mut digest = Sha256::new_with_prefix(Rules::COMPILER);
+    for part in files.iter().flat_map(|&(name, text)| [name, text]) {
+        digest.update((part.len() as u64).to_le_bytes());
+        digest.update(part);
+    }
+    digest.chain_update(compiled).finalize().into()
+}
+
+/// Other processes see the old file or the new one, never a part.
+fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+    let draft = path.with_extension(format!("{}.tmp", process::id()));
+    let mut file = private_file::open(&draft, File::options().write(true).truncate(true))?;
+    let written = parts.iter().try_for_each(|part| file.write_all(part));
+    drop(file);
+    written
+        .and_then(|()| fs::rename(&draft, path))
+        .inspect_err(|_| _ = fs::remove_file(&draft))
+}
