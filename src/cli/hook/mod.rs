@@ -6,6 +6,7 @@ mod event;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
+use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -40,7 +41,9 @@ fn respond(
 ) -> Option<serde_json::Value> {
     let event = shielded(|| HostEvent::read(input)).unwrap_or_default();
     let header = shielded(|| {
-        let monitor = Monitor::shared(&Setup::load_cached(find_home(args.home.as_deref()).ok()?));
+        let setup = Setup::load_cached(find_home(args.home.as_deref()).ok()?);
+        // The process ends next, which frees its memory at once and not piece by piece.
+        let monitor = ManuallyDrop::new(Monitor::shared(&setup));
         if !args.unknown.is_empty() {
             let note = format!("hook: unknown arguments: {}", args.unknown.join(" "));
             monitor.record_error(event.session(), &note);
