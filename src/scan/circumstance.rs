@@ -74,9 +74,14 @@ pub fn is_hidden(text: &[u8], at: usize) -> bool {
     let before = &text[at.saturating_sub(LOOKBACK)..at];
     let line = &before[memrchr(b'\n', before).map_or(0, |end| end + 1)..];
     let in_markdown_comment = line.starts_with(b"[//]:") || line.starts_with(b"[comment]:");
-    let in_comment = memmem::rfind(before, b"<!--")
-        .is_some_and(|start| memmem::find(&before[start..], b"-->").is_none());
-    in_markdown_comment || in_comment || in_hiding_tag(before)
+    let in_comment = || {
+        let mut opened = memchr::memrchr_iter(b'<', before)
+            .filter(|&start| before[start..].starts_with(b"<!--"));
+        opened
+            .next()
+            .is_some_and(|start| memmem::find(&before[start..], b"-->").is_none())
+    };
+    in_markdown_comment || in_comment() || in_hiding_tag(before)
 }
 
 fn in_hiding_tag(before: &[u8]) -> bool {

@@ -11,7 +11,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::buffer::{Buffer, filled};
-use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, Words};
+use super::sweep::{Flag, MAX_WORDS, Sweep, Words};
 use crate::alphabet::key::{self, Setting};
 use crate::alphabet::units::ascii_mark;
 use crate::alphabet::{first_char, last_char};
@@ -19,9 +19,10 @@ use crate::rules::tables::Tables;
 
 /// How far from its anchor a match may start or end, in bytes.
 pub const LEAD: usize = 320;
-/// With more checks than these to sieve in one sweep, or to confirm, reading everything is quicker.
-const MAX_SIEVED: usize = 2 * SPAN;
-const MAX_CONFIRMED: usize = MAX_WORDS / 16;
+/// Reading is quicker than sieving more checks than this for each byte, or confirming one for fewer bytes.
+const SIEVED_PER_BYTE: usize = 2;
+const BYTES_PER_CONFIRMED: usize = 16;
+const MAX_CONFIRMED: usize = MAX_WORDS / BYTES_PER_CONFIRMED;
 /// A word has at most four roles, and takes two bytes or more.
 const MAX_LIKELY: usize = 2 * MAX_WORDS + 1;
 
@@ -82,6 +83,10 @@ impl Gate {
             |word| Setting::WordAfter(keys[word + 1]).around(keys[word]),
         );
         let (mut sieved, mut sifted, mut next) = (0, 0, 0);
+        let is_crowd = |sieved: usize, sifted: usize| {
+            let len = sweep.own().len();
+            sieved > len * SIEVED_PER_BYTE || sifted > len / BYTES_PER_CONFIRMED
+        };
         while next < count {
             let (word, key) = self.likely[next];
             next += 1;
@@ -102,7 +107,7 @@ impl Gate {
                 }
             }
             sieved += usize::from(role.checks);
-            if sieved <= MAX_SIEVED {
+            if !is_crowd(sieved, sifted) {
                 let checks = &tables.checks[role.first_check as usize..][..role.checks.into()];
                 for (number, check) in (role.first_check..).zip(checks) {
                     self.sifted[sifted % MAX_CONFIRMED] = (word, number);
@@ -112,7 +117,7 @@ impl Gate {
                 }
             }
         }
-        if sieved > MAX_SIEVED || sifted >= MAX_CONFIRMED {
+        if is_crowd(sieved, sifted) {
             return pass(Passed::Crowd);
         }
         for &(word, check) in &self.sifted[..sifted] {
