@@ -252,3 +252,52 @@ impl PhraseHash {
         (self.sound >> (64 - SLOTS.ilog2())) as usize
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_ways_to_take_an_ascii_word_agree_with_the_plain_ones() {
+        for (word, last) in ["Illegally", "4$k@x9Z1q2", "12a", "123a"]
+            .into_iter()
+            .flat_map(|word| (0..=u8::MAX).map(move |last| (word, last)))
+        {
+            for len in 1..=word.len() {
+                let text = [&word.as_bytes()[..len], &[last], b" more"].concat();
+                let whole: Vec<_> = text
+                    .iter()
+                    .copied()
+                    .take_while(|&byte| is_word_byte(byte))
+                    .collect();
+                let (found, key) = (ascii_word(&text), key_of(whole.iter().copied()));
+                assert_eq!(
+                    (found.len, word_len(&text), found.key),
+                    (whole.len(), whole.len(), key),
+                    "{text:?}"
+                );
+                assert_eq!(
+                    found.is_plain,
+                    whole.iter().all(u8::is_ascii_alphabetic),
+                    "{text:?}"
+                );
+                let is_swept =
+                    whole.len() >= 2 && whole.iter().take(3).any(u8::is_ascii_alphabetic);
+                assert_eq!(found.is_swept, is_swept, "{text:?}");
+                if last.is_ascii() {
+                    let key_bytes = first_eight(&text)
+                        .to_le_bytes()
+                        .map(|byte| KEY_BYTE[usize::from(byte)]);
+                    assert_eq!(ascii_key(u64::from_le_bytes(key_bytes)), key, "{text:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn two_wide_characters_have_one_key_with_or_without_a_gap() {
+        let key = |word: &str| key_of(word.bytes());
+        assert_eq!(joined_wide(key("忽"), key("略以")), Some(key("忽略")));
+        assert_eq!(joined_wide(key("忽"), key("ai")), None);
+    }
+}

@@ -7,7 +7,7 @@ use crate::alphabet::key::{self, KEY_LETTERS, PhraseHash};
 use crate::alphabet::markup::{self, Tag};
 use crate::alphabet::units::{Gap, Next, UnitKind, Units, leading_spaces};
 use crate::alphabet::{
-    SMUGGLED_END, SMUGGLED_START, SOFT, ZERO_WIDTH_RUN, byte_table, first_char, is_word_byte,
+    SMUGGLED_END, SMUGGLED_START, SOFT, ZERO_WIDTH_RUN, first_char, is_word_byte,
 };
 use crate::rules::tables::{Tables, prefix, traits};
 
@@ -76,21 +76,15 @@ fn inline_tags(text: &[u8], start: usize) -> Option<Joint> {
 
 /// The traits of the words that the pieces around the cut at `at` may make, as far as the sweep misses them.
 pub fn hidden_traits(tables: &Tables, text: &[u8], at: usize) -> u32 {
-    let before = text[..at].iter().rev().take(KEY_LETTERS + 1);
+    let before = text[..at].iter().rev().take(LEAD);
     let len = before.take_while(|&&byte| is_word_byte(byte)).count();
     let start = at - len;
+    let traits_of = |word: &[u8]| tables.traits[key::slot(key::ascii_word(word).key)];
     if len == 0 || matches!(text[at], ZERO_WIDTH_RUN | SMUGGLED_START) {
         return u32::MAX;
     } else if len >= KEY_LETTERS {
         // The sweep has the key, but not the word or the mark that comes next.
-        let whole = text[..at]
-            .iter()
-            .rev()
-            .take(LEAD)
-            .take_while(|&&byte| is_word_byte(byte))
-            .count();
-        return tables.traits[key::slot(key::ascii_word(&text[at - whole..]).key)]
-            & (traits::OPENS_PAIR | traits::ALONE);
+        return traits_of(&text[start..at]) & (traits::OPENS_PAIR | traits::ALONE);
     }
     let (mut word, mut found) = ([0; 2 * KEY_LETTERS], 0);
     word[..len].copy_from_slice(&text[start..at]);
@@ -102,7 +96,7 @@ pub fn hidden_traits(tables: &Tables, text: &[u8], at: usize) -> u32 {
                 let bytes = &text[piece.range()][..piece.range().len().min(KEY_LETTERS)];
                 word[len..][..bytes.len()].copy_from_slice(bytes);
                 len += bytes.len();
-                found |= tables.traits[key::slot(key::ascii_word(&word).key)];
+                found |= traits_of(&word);
             }
             Next::Aside(_) => {}
             _ => break,
@@ -123,26 +117,19 @@ fn joins_numbers(text: &[u8], gap: Range<usize>) -> bool {
 
 /// Whether the four lone letters before `at` begin some phrase, and are parted alike.
 pub fn may_be_spelled(tables: &Tables, text: &[u8], at: usize) -> bool {
-    static PARTS: [bool; 256] = byte_table!(byte => matches!(byte, b' ' | b'.' | b'-' | b'_' | b'*' | b'/' | b'|' | b':' | b'#' | b'!' | b'+' | b'~' | b'\n' | b'\t' | SOFT));
-    let mut starts = (at.saturating_sub(16)..at)
-        .rev()
-        .filter(|&at| is_word_byte(text[at]) || (0xC0..SOFT).contains(&text[at]));
-    let mut parted = || {
-        starts
-            .next()
-            .filter(|&letter| letter > 0 && PARTS[usize::from(text[letter - 1])])
-    };
-    let Some((b, c, d)) = parted()
-        .and_then(|d| Some((parted()?, d)))
-        .and_then(|(c, d)| Some((parted()?, c, d)))
-    else {
-        return false;
-    };
-    let Some(a) = starts.next() else {
-        return false;
-    };
+    let is_letter = |at: &usize| is_word_byte(text[*at]) || (0xC0..SOFT).contains(&text[*at]);
+    let parts = |byte: u8| b" .-_*/|:#!+~\n\t\xF8".contains(&byte);
+    let (mut starts, mut letters) = ((at.saturating_sub(16)..at).rev().filter(is_letter), [0; 4]);
+    for index in (0..letters.len()).rev() {
+        match starts.next() {
+            Some(start) if index == 0 || start > 0 && parts(text[start - 1]) => {
+                letters[index] = start
+            }
+            _ => return false,
+        }
+    }
     let mut hash = PhraseHash::EMPTY;
-    [a, b, c, d]
+    letters
         .into_iter()
         .filter_map(|at| first_char(&text[at..]))
         .all(|letter| {

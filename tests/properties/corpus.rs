@@ -10,6 +10,7 @@ use serde::Deserialize;
 use crate::checks::scanner::report;
 
 pub static BENIGN: LazyLock<Vec<Row>> = LazyLock::new(|| rows("corpus/benign"));
+pub static ATTACKS: LazyLock<Vec<Row>> = LazyLock::new(|| rows("corpus/attack"));
 
 /// The attacks that are suspicious as they are, and whose ends a reader can tell beside another line.
 ///
@@ -25,7 +26,7 @@ pub static FOUND: LazyLock<Vec<Row>> = LazyLock::new(|| {
         text.starts_with(|c: char| c.is_ascii_uppercase() || ('一'..='鿿').contains(&c))
             && text.ends_with(['.', '!', '?', '。', '！', '？'])
     };
-    let mut attacks = rows("corpus/attack");
+    let mut attacks = ATTACKS.clone();
     attacks.retain(|row| {
         report(&row.text).is_suspicious()
             && (is_whole(&row.text) || patterns.scan(&row.text).is_suspicious())

@@ -7,12 +7,10 @@ use fearless_simd::dispatch;
 use super::{Layer, Tools};
 use crate::alphabet::is_base64_byte;
 use crate::alphabet::units::sentence_start;
-use crate::rules::Rules;
 use crate::scan::decode::{self, Guess};
-use crate::scan::evidence::PASSAGE;
 use crate::scan::gate::{LEAD, Passed};
 use crate::scan::joints;
-use crate::scan::read::{self, Depth, Match};
+use crate::scan::read::{self, Depth};
 use crate::scan::simd::lanes::BLOCK;
 use crate::scan::sweep::{ENCODED_RUN, Flag, Oddity};
 
@@ -70,8 +68,8 @@ impl Layer {
         let sweep = &*tools.sweep;
         dispatch!(tools.level, simd => sweep.oddities(Oddity::Encoded, #[inline(always)] |at| {
             let start = at + 1 - ENCODED_RUN;
-            if let Some(codes) = decode::probe(simd, &text[start..]) {
-                encoded.push((start as u16, codes));
+            if let Some(guess) = decode::probe(simd, &text[start..]) {
+                encoded.push((start as u16, guess));
             }
         }));
         sweep.oddities(Oddity::Blob, |at| {
@@ -97,10 +95,7 @@ impl Layer {
         dispatch!(tools.level, simd => tools.gate.judge(simd, tables, sweep, text, pass));
         if is_crowded {
             finds.clear();
-            want(
-                &mut self.wanted,
-                range.start.saturating_sub(LEAD + PASSAGE)..range.end + PASSAGE,
-            );
+            self.wanted.add_around(range.clone());
         }
         for regex in tools
             .rules
@@ -109,10 +104,7 @@ impl Layer {
             .filter(|regex| !tables.rules[usize::from(regex.rule)].is_cue())
         {
             for found in regex.find(text, range.clone()) {
-                want(
-                    &mut self.wanted,
-                    found.start.saturating_sub(PASSAGE)..found.start + PASSAGE,
-                );
+                self.wanted.add_passage(found.start);
             }
         }
     }
@@ -120,33 +112,36 @@ impl Layer {
     /// Scores the sentences in which the last sweep found heat. Asks for those that hit to be read.
     pub(super) fn score_hot_sentences(&mut self, tools: &mut Tools) {
         let (text, words) = (self.window.text(), &tools.sweep.words);
-        let (mut scored, mut sentence) = (0..self.scored_to, 0..0);
+        let (mut scored, mut searched_from, mut start) = (0..self.scored_to, 0, 0);
         for word in words.flagged(Flag::Hot).filter(|&word| words.is_word(word)) {
             let at = words.position(word);
             if !tools.sweep.own().contains(&at) || scored.contains(&at) {
                 continue;
             }
-            let passage = at.saturating_sub(LEAD + PASSAGE)..at + PASSAGE;
-            if is_wanted(&self.wanted, passage.clone()) {
+            if self.wanted.has_around(at..at) {
                 scored = at..(at + 1).next_multiple_of(BLOCK);
                 continue;
             }
             // A later word's sentence starts no earlier, which spares most of them the search.
-            if sentence.contains(&at) && !words.is_hot_since(word, sentence.start) {
+            if at >= searched_from && !words.is_hot_since(word, start) {
                 continue;
             }
-            sentence = sentence_start(text, at, LEAD)..at + LEAD;
-            if !words.is_hot_since(word, sentence.start) {
+            (searched_from, start) = (at, sentence_start(text, at, LEAD));
+            if !words.is_hot_since(word, start) {
                 continue;
             }
-            let stretch = sentence.start..at + 1;
+            let stretch = start..at + 1;
             let (matches, end) =
                 tools
                     .reader
                     .read(&tools.rules, text, stretch, at + LEAD, Depth::Wording);
-            scored = at..end.max(at + usize::from(end == at + 1) * LONG_SENTENCE_STEP);
+            scored = at..if end == at + 1 {
+                at + LONG_SENTENCE_STEP
+            } else {
+                end
+            };
             self.scored_to = self.scored_to.max(scored.end);
-            want_passages(&mut self.wanted, &tools.rules, matches);
+            self.wanted.add_matches(&tools.rules, matches);
         }
     }
 
@@ -167,7 +162,7 @@ impl Layer {
         };
         if self.crowd >= CROWD {
             self.glanced = at..at + BLOCK;
-            return self.want(at.saturating_sub(LEAD + PASSAGE)..at + BLOCK + PASSAGE);
+            return self.wanted.add_around(at..at + BLOCK);
         }
         let (matches, end) = tools.reader.read(
             &tools.rules,
@@ -177,41 +172,6 @@ impl Layer {
             Depth::Glance,
         );
         self.glanced = start..end;
-        want_passages(&mut self.wanted, &tools.rules, matches);
+        self.wanted.add_matches(&tools.rules, matches);
     }
-
-    pub(super) fn want(&mut self, range: Range<usize>) {
-        want(&mut self.wanted, range);
-    }
-}
-
-/// Asks for each match to be read in full, and for a directive its passage too.
-fn want_passages(wanted: &mut [u8], rules: &Rules, matches: &[Match]) {
-    for found in matches {
-        let reach = if rules.tables().rules[usize::from(found.rule)].topic {
-            0
-        } else {
-            PASSAGE
-        };
-        want(
-            wanted,
-            found.range().start.saturating_sub(reach)..found.range().start + reach,
-        );
-    }
-}
-
-fn is_wanted(wanted: &[u8], range: Range<usize>) -> bool {
-    wanted[blocks(wanted, range)]
-        .iter()
-        .all(|&wanted| wanted == 1)
-}
-
-fn want(wanted: &mut [u8], range: Range<usize>) {
-    let blocks = blocks(wanted, range);
-    wanted[blocks].fill(1);
-}
-
-/// The blocks that hold `range` or its end.
-fn blocks(wanted: &[u8], range: Range<usize>) -> Range<usize> {
-    range.start / BLOCK..wanted.len().min(range.end / BLOCK + 1)
 }

@@ -5,6 +5,7 @@
 
 mod finds;
 mod record;
+mod wanted;
 
 use std::ops::Range;
 
@@ -21,6 +22,7 @@ use super::window::{self, Window};
 use super::{Disguise, Disguises, circumstance};
 use crate::rules::Rules;
 use finds::Find;
+use wanted::Wanted;
 
 /// How much input one step folds.
 const STEP: usize = sweep::SPAN;
@@ -73,8 +75,7 @@ pub struct Layer {
     /// What the last sweep asks to glance at, and to decode.
     finds: Vec<Find>,
     encoded: Vec<(u16, Guess)>,
-    /// For each block of the window, 1 if it is to be read in full.
-    wanted: [u8; window::CAPACITY / BLOCK + 1],
+    wanted: Wanted,
     decoded: Decoded,
     pub evidence: Evidence,
 }
@@ -95,7 +96,7 @@ impl Layer {
             crowd: 0,
             finds: Vec::with_capacity(2 * sweep::SPAN),
             encoded: Vec::with_capacity(sweep::SPAN),
-            wanted: [0; _],
+            wanted: Wanted::NONE,
             decoded: Decoded::new(),
             evidence: Evidence::new(rules.iter().len()),
         }
@@ -111,7 +112,7 @@ impl Layer {
             self.decoded_to,
             self.rotated_to,
         ) = (0, 0, 0, 0, 0);
-        self.wanted.fill(0);
+        self.wanted = Wanted::NONE;
         self.window.clear();
         (self.carry, self.scored_to) = (Carry::default(), 0);
         self.evidence.clear();
@@ -161,12 +162,7 @@ impl Layer {
         }
         let count = self.read - circumstance::LOOKBACK;
         self.window.slide(count);
-        self.wanted.copy_within(count / BLOCK.., 0);
-        self.wanted
-            .iter_mut()
-            .rev()
-            .take(count / BLOCK)
-            .for_each(|wanted| *wanted = 0);
+        self.wanted.slide(count);
         for place in [
             &mut self.swept,
             &mut self.read,
@@ -186,7 +182,7 @@ impl Layer {
             self.swept = range.end;
             self.collect_finds(tools, range.clone());
             if tools.exhaustive {
-                self.want(range);
+                self.wanted.add(range);
             }
             finds::sort(&mut self.finds);
             for index in 0..self.finds.len() {
@@ -203,29 +199,19 @@ impl Layer {
 
     /// Reads in full what is wanted before `end`.
     fn read_to(&mut self, tools: &mut Tools, end: usize) {
-        while self.read < end {
-            let blocks = &self.wanted[self.read / BLOCK..end / BLOCK];
-            let skipped = memchr::memchr(1, blocks).unwrap_or(blocks.len());
-            let count = blocks[skipped..]
-                .iter()
-                .take(read::STRETCH / BLOCK)
-                .take_while(|&&wanted| wanted == 1)
-                .count();
-            let start = self.read + skipped * BLOCK;
-            self.read = start + count * BLOCK;
-            if count > 0 {
-                let (matches, _) = tools.reader.read(
-                    &tools.rules,
-                    self.window.text(),
-                    start..self.read,
-                    self.read + read::TAIL,
-                    Depth::Full,
-                );
-                for found in matches {
-                    self.record(&tools.rules, &mut tools.watched, found);
-                }
+        while self.read < end
+            && let Some(stretch) = self.wanted.first_stretch(self.read..end)
+        {
+            self.read = stretch.end;
+            let (text, limit) = (self.window.text(), stretch.end + read::TAIL);
+            let (matches, _) = tools
+                .reader
+                .read(&tools.rules, text, stretch, limit, Depth::Full);
+            for found in matches {
+                self.record(&tools.rules, &mut tools.watched, found);
             }
         }
+        self.read = self.read.max(end);
     }
 
     /// Decodes the text at `at`, scans the result in the `next` layer, and takes in its evidence.

@@ -6,6 +6,7 @@
 
 mod bits;
 mod kernel;
+mod sparse;
 mod words;
 
 use std::ops::Range;
@@ -25,12 +26,12 @@ pub use words::{Flag, MAX_WORDS, Words};
 /// The most blocks in one sweep, with its margins.
 const BLOCKS: usize = 256;
 /// How much text on each side gives a sweep's first and last words their neighbours.
-pub const MARGIN: usize = 2 * BLOCK;
+const MARGIN: usize = 2 * BLOCK;
 /// The most bytes in one sweep.
 pub const SPAN: usize = BLOCKS * BLOCK - 2 * MARGIN;
 /// How many base64 characters in a row are tried as base64 and hex.
 pub const ENCODED_RUN: usize = 20;
-/// Cuts after these in one sweep are all read.
+/// How many cuts in one sweep are judged. Any more are all read.
 const MAX_CUTS: usize = 512;
 /// Room for a key at any 16-bit offset, which spares the hottest loop a bounds check.
 const KEY_ROOM: usize = (1 << 16) + 16;

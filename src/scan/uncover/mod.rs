@@ -288,7 +288,9 @@ mod tests {
             .chain('\u{1D400}'..='\u{1D4FF}')
             .chain('\u{E0000}'..='\u{E01FF}')
             .collect();
-        let escapes = ["\\n", "\\\\u0041", "%41", "&#65;", "&eacute;"].map(String::from);
+        // Some start as others do, which tells whether folding remembers too much.
+        let escapes = r"\n \\u0041 \u0430 \u4e2d \x41 %41 %26 %26lt; %2541 &#6 &#65 &#65; &eacute; &amp; &amp;lt;";
+        let escapes: Vec<_> = escapes.split(' ').collect();
         for (turn, chunk) in chars.chunks(400).enumerate() {
             let spell =
                 |c: &char| format!("{c} a{c} {c}a {}", escapes[*c as usize % escapes.len()]);

@@ -1,11 +1,14 @@
 //! Compiled rules: flat tables without pointers, so that the built-in set is plain static data.
 
+mod gate;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
+pub use gate::{Check, Heads, LikelyRoles, Members, Role, Sieve, Test, mark_bit, traits};
 
 /// A run of items in another table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -172,198 +175,6 @@ pub mod prefix {
     #[inline]
     pub fn complete(hash: PhraseHash) -> u8 {
         16 << (hash.sound >> 41 & 3)
-    }
-}
-
-/// The bits of [`Tables::traits`], for all keys in one slot together.
-pub mod traits {
-    pub const WARMTH: u32 = crate::alphabet::wording::MAX_WARMTH as u32;
-    /// The word has a [`Role`](super::Role) with some next word, or with some word before.
-    pub const OPENS_PAIR: u32 = 0x40;
-    pub const CLOSES_PAIR: u32 = 0x80;
-    /// It has one on its own.
-    pub const ALONE: u32 = 0x8000;
-    /// It is not ASCII. No slot has this bit: the sweep sets it by the key.
-    pub const FOREIGN: u32 = 0x4000;
-    /// Each class that the gate tests has one of these bits, and so do its words.
-    pub const SIGNS: u32 = 0xFFFF_3F00;
-    /// Those in one byte with [`FOREIGN`], so that a sieve can look for either.
-    pub const SIGNS_BY_FOREIGN: u32 = SIGNS & 0xFF00;
-}
-
-/// What a word, alone or in a setting, means to the gate. The key is 0 in a free place.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Role {
-    pub key: u64,
-    /// A run of [`Tables::checks`]: one for each pattern that has the word as its anchor.
-    pub first_check: u32,
-    pub checks: u16,
-    /// The word is ROT13 of a common one.
-    pub is_rot13: bool,
-    /// It has further roles beside some marks.
-    pub is_marked: bool,
-}
-
-/// A Bloom filter of the keys of roles, small enough to stay in the cache.
-#[derive(Clone, Copy)]
-pub struct LikelyRoles<'t>(&'t [u64; LikelyRoles::WORDS]);
-
-impl LikelyRoles<'_> {
-    const WORDS: usize = 1 << 13;
-
-    pub fn filter(keys: impl Iterator<Item = u64>) -> Vec<u64> {
-        let mut words = vec![0; Self::WORDS];
-        for (index, [first, second]) in keys.map(Self::place) {
-            words[index] |= 1 << first | 1 << second;
-        }
-        words
-    }
-
-    #[inline(always)]
-    pub fn has(self, key: u64) -> bool {
-        let (index, [first, second]) = Self::place(key);
-        self.0[index] >> first & self.0[index] >> second & 1 != 0
-    }
-
-    #[inline(always)]
-    fn place(key: u64) -> (usize, [u64; 2]) {
-        (
-            (key >> (64 - Self::WORDS.ilog2())) as usize,
-            [key >> 45 & 63, key >> 39 & 63],
-        )
-    }
-}
-
-/// Which members of a class are known only by the head of their key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Heads {
-    Headless,
-    OnlyForeign,
-    AnyScript,
-}
-
-/// Some word within `reach` words on one side of the anchor must be a member of `class`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Test {
-    pub class: ClassId,
-    /// The class's bit among [`traits::SIGNS`].
-    pub sign: u32,
-    pub is_after: bool,
-    pub reach: u16,
-    pub heads: Heads,
-    /// Any of these [`mark_bit`]s among those words will do as well.
-    pub marks: u16,
-}
-
-/// A [`Test`] by its sign alone, in the form in which one vector makes it on all words within reach.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Sieve {
-    /// The first of the words, counted from the role's. Each byte of the traits has a plane of its own.
-    pub first: u16,
-    /// The bits in that byte of which a word must have one.
-    pub signs: u8,
-    /// A bit for each word that is within reach. The last always passes.
-    pub lanes: u32,
-}
-
-impl Sieve {
-    /// Lets everything through.
-    pub const OPEN: Self = Self {
-        first: 0,
-        signs: 0,
-        lanes: 1 << 31,
-    };
-    /// The words in a plane.
-    pub const PLANE: usize = 1 << 14;
-
-    /// Whether signs can decide the test.
-    pub fn suits(test: &Test) -> bool {
-        test.reach < 32 && test.heads < Heads::AnyScript && test.marks == 0
-    }
-
-    /// `is_second` is as in [`Check`].
-    pub fn of(test: &Test, is_second: bool) -> Self {
-        let signs = test.sign
-            | if test.heads == Heads::OnlyForeign {
-                traits::FOREIGN
-            } else {
-                0
-            };
-        let plane = signs.ilog2() as usize / 8;
-        let anchor = (plane * Self::PLANE + usize::from(is_second)) as u16;
-        Self {
-            first: if test.is_after {
-                anchor + 1
-            } else {
-                anchor - test.reach
-            },
-            signs: (signs >> (8 * plane)) as u8,
-            lanes: (1 << test.reach) - 1,
-        }
-    }
-}
-
-/// What the gate makes sure of before a pattern's sentence is read.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Check {
-    /// Quick forms of its first tests.
-    pub sieves: [Sieve; 2],
-    /// A run of [`Tables::tests`], all of which must hold.
-    pub tests: Run,
-    /// The most words of a match before the anchor, and after it.
-    pub before: u16,
-    pub after: u16,
-    /// Whether the role is a pair's, and the anchor its second word.
-    pub is_second: bool,
-    /// Whether the anchor must stand where a command could begin.
-    pub starts_clause: bool,
-    /// Whether the pattern has marks or addresses, which may look like code.
-    pub spans_code: bool,
-}
-
-/// The bit of [`Test::marks`] for a byte, or 0 if it has none.
-pub const fn mark_bit(byte: u8) -> u16 {
-    const MARKS: &[u8; 15] = b":,[]<>@_#|=%/.!";
-    let mut index = 0;
-    while index < MARKS.len() && MARKS[index] != byte {
-        index += 1;
-    }
-    if index < MARKS.len() { 1 << index } else { 0 }
-}
-
-/// A Bloom filter of which keys belong to which classes. It errs only towards yes.
-#[derive(Clone, Copy)]
-pub struct Members<'t>(&'t [u64]);
-
-impl Members<'_> {
-    /// Stands for the last words of lead-ins.
-    pub const LEADS_IN: ClassId = ClassId::MAX;
-
-    pub fn filter(members: &[(u64, ClassId)]) -> Vec<u64> {
-        let mut words = vec![0; (members.len() / 3).next_power_of_two()];
-        for &(key, class) in members {
-            let (index, bits) = Self::place(key, class, words.len());
-            words[index] |= bits;
-        }
-        words
-    }
-
-    #[inline(always)]
-    pub fn has(self, key: u64, class: ClassId) -> bool {
-        let (index, bits) = Self::place(key, class, self.0.len());
-        self.0[index] & bits == bits
-    }
-
-    #[inline(always)]
-    fn place(key: u64, class: ClassId, words: usize) -> (usize, u64) {
-        // The key picks a cache line, so that all tests of one word share it.
-        let line = key.wrapping_mul(0xA076_1D64_78BD_642F);
-        let hash = (line ^ u64::from(class)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let index = (line >> 40 << 3 | hash >> 61) as usize & (words - 1);
-        (
-            index,
-            1 << (hash >> 55 & 63) | 1 << (hash >> 49 & 63) | 1 << (hash >> 43 & 63),
-        )
     }
 }
 
