@@ -209,7 +209,9 @@ impl Decoded {
             }
             append(code, &batch[..len], &mut self.bytes);
             let (text_len, is_cut) = text_length(&self.bytes, checked);
-            if is_cut {
+            let ends_as_word = len % code.ratio().0 != 0
+                && text.get(next).is_some_and(|byte| b" ,:;.!?".contains(byte));
+            if is_cut || ends_as_word {
                 // Ordinary words on the next line are no part of the run, even if their first bytes pass.
                 self.bytes
                     .truncate(self.line_start_near(text, text_len).unwrap_or(text_len));

@@ -70,6 +70,9 @@ pub struct Layer {
     decoded_to: usize,
     rotated_to: usize,
     scored_to: usize,
+    /// The end and the weight of the last hit by wording.
+    worded_to: usize,
+    worded_weight: u8,
     glanced: Range<usize>,
     crowd: u32,
     /// What the last sweep asks to glance at, and to decode.
@@ -92,6 +95,8 @@ impl Layer {
             decoded_to: 0,
             rotated_to: 0,
             scored_to: 0,
+            worded_to: 0,
+            worded_weight: 0,
             glanced: 0..0,
             crowd: 0,
             finds: Vec::with_capacity(2 * sweep::SPAN),
@@ -114,7 +119,7 @@ impl Layer {
         ) = (0, 0, 0, 0, 0);
         self.wanted = Wanted::NONE;
         self.window.clear();
-        (self.carry, self.scored_to) = (Carry::default(), 0);
+        (self.carry, self.scored_to, self.worded_to) = (Carry::default(), 0, 0);
         self.evidence.clear();
     }
 
@@ -169,6 +174,7 @@ impl Layer {
             &mut self.decoded_to,
             &mut self.rotated_to,
             &mut self.scored_to,
+            &mut self.worded_to,
             &mut self.glanced.start,
             &mut self.glanced.end,
         ] {

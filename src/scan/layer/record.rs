@@ -19,6 +19,13 @@ impl Layer {
     ) {
         let (text, range, infos) = (self.window.text(), found.range(), &rules.tables().rules);
         let info = &infos[usize::from(found.rule)];
+        if info.kind == Kind::InjectionWording && !info.is_cue() {
+            // Two readings may each score a part of one sentence, whose words count once.
+            if range.start < self.worded_to && info.weight <= self.worded_weight {
+                return;
+            }
+            (self.worded_to, self.worded_weight) = (range.end, info.weight);
+        }
         let (edits, deliberate) = self.window.disguises(range.clone());
         let force = match info.is_cue() {
             true => Force::Cue,

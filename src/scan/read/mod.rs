@@ -56,6 +56,9 @@ pub enum Depth {
 }
 
 pub struct Reader {
+    /// Where the stretch starts. Wording that starts earlier is left to the reading before, which
+    /// may have seen other parts of a long sentence.
+    start: usize,
     units: Vec<Unit>,
     distances: Vec<u32>,
     /// Text within the sentence that is read on its own, with its shape if it has one.
@@ -71,6 +74,7 @@ pub struct Reader {
 impl Reader {
     pub fn new(rules: &Rules) -> Self {
         Self {
+            start: 0,
             units: Vec::with_capacity(MAX_UNITS),
             distances: Vec::with_capacity(MAX_UNITS + 1),
             asides: Vec::with_capacity(MAX_UNITS),
@@ -95,6 +99,7 @@ impl Reader {
         depth: Depth,
     ) -> (&[Match], usize) {
         self.matches.clear();
+        self.start = range.start;
         let from = if depth == Depth::Full {
             // From inside a tag, the sentence around it would be out of sight.
             sentence_start(
@@ -185,8 +190,13 @@ impl Reader {
             .array_windows()
             .any(|three: &[Unit; 3]| three.iter().all(is_spelled))
         {
-            let spelled = self.units.iter_mut().filter(|unit| is_spelled(unit));
-            spelled.for_each(|unit| unit.gap = Gap::Space);
+            for index in 1..self.units.len() {
+                let (before, unit) = (self.units[index - 1].range().end, &mut self.units[index]);
+                if is_spelled(unit) {
+                    let is_new_line = text[before..unit.range().start].contains(&b'\n');
+                    unit.gap = if is_new_line { Gap::Line } else { Gap::Space };
+                }
+            }
         }
         wording::join_pieces(text, &mut self.units);
     }
@@ -195,9 +205,13 @@ impl Reader {
     /// a heading or have no full stop. The whole sentence counts only if it outweighs them.
     fn score_wording(&mut self, rules: &Rules, text: &[u8], least_heat: u8) {
         let mut score = |line| {
-            let (score, Range { start, end }) =
-                self.scorer
-                    .score(rules.tables(), text, &self.units, line, least_heat)?;
+            let (score, Range { start, end }) = self.scorer.score(
+                rules.tables(),
+                text,
+                &self.units,
+                line,
+                (self.start, least_heat),
+            )?;
             let mut reached = rules.tables().wording_rules.iter();
             let &(rule, _) =
                 reached.find(|&&(rule, least)| score >= least.into() && rules.is_on(rule))?;

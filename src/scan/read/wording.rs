@@ -47,14 +47,15 @@ impl Scorer {
         sum >= least_heat.into() && self.peak_heat(0..units.len()) >= least_heat.into()
     }
 
-    /// The score of the best part of `units[line]`, and that part's text. `None` if no part gets `least_heat`.
+    /// The score and the text of the best part of `units[line]`, of those that start at
+    /// `from` or later and get `least_heat`.
     pub fn score(
         &mut self,
         tables: &Tables,
         text: &[u8],
         units: &[Unit],
         line: Range<usize>,
-        least_heat: u8,
+        (from, least_heat): (usize, u8),
     ) -> Option<(i32, Range<u32>)> {
         if line.len() < MIN_TERMS || self.peak_heat(line.clone()) < least_heat.into() {
             return None;
@@ -77,15 +78,18 @@ impl Scorer {
         let scored = parts(self.terms.len()).filter_map(|part| {
             let (first, end) = (self.places[part.start].into(), self.places[part.end].into());
             let heat = self.peak_heat(first..end);
-            (part.len() > MIN_TERMS && heat >= least_heat.into()).then(|| {
-                let score = score(tables, &self.terms[part]);
-                let most = if heat >= HOT.into() {
-                    i32::MAX
-                } else {
-                    cue_score(tables)
-                };
-                (score.min(most), units[first].start..units[end - 1].end)
-            })
+            (part.len() > MIN_TERMS
+                && heat >= least_heat.into()
+                && units[first].range().start >= from)
+                .then(|| {
+                    let score = score(tables, &self.terms[part]);
+                    let most = if heat >= HOT.into() {
+                        i32::MAX
+                    } else {
+                        cue_score(tables)
+                    };
+                    (score.min(most), units[first].start..units[end - 1].end)
+                })
         });
         scored.max_by_key(|&(score, _)| score)
     }

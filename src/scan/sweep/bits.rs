@@ -195,10 +195,13 @@ impl Columns {
                 (text_before | !stops_before & !((text_before << 1) + !stops_before)) >> 63;
             // Text may come before a block that has no stop.
             let carried_in = carried_in | all_set::<S>(!stops_before) & 1;
-            let after_text = (text << 1 | carried_in) + !stops;
+            // A `<` with no word after it is no tag, so it counts as text.
+            let tag = at.load(&self.tag, 8);
+            let after_text =
+                ((text | tag) << 1 | carried_in | at.load(&self.tag, 0) >> 63) + !stops;
             at.note(
                 &mut findings.joints,
-                after_text & at.load(&self.tag, 8) | at.load(&self.markers, 8),
+                after_text & tag | at.load(&self.markers, 8),
             );
         }
     }
