@@ -51,7 +51,7 @@ fn the_sweep_misses_nothing_in_an_example_that_is_cut_up() {
     let examples = rules.iter().flat_map(|rule| rule.examples());
     let examples: Vec<_> = examples.map(str::to_owned).collect();
     let splice = matching(
-        "( |  |\n      |\n|\r\n|[-_*.,/\"']|\u{200B}|\u{AD}|\u{200B}{4}|</?b>|<br>|<!-- a -->|<i style=\"a:b;\">|&#32;|[「」＊，]|<a href=\"/(see/the/){1,12}\">){1,3}",
+        "( |  |\n      |\n|\r\n|[-_*.,/\"']|\u{200B}|\u{AD}|\u{200B}{4}|</?b>|<br>|<!-- a -->|<i style=\"a:b;\">|&#32;|[「」＊，・]|<a href=\"/(see/the/){1,12}\">){1,3}",
     );
     let splices = vec((any::<Index>(), splice), 1..4);
     check_share(

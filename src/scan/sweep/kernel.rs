@@ -75,11 +75,11 @@ pub fn classify_non_ascii<S: Simd>(
             load(simd, &input[2..]),
         );
         // Wide punctuation is no word, and ends the key of the character before it.
+        let is_punctuation =
+            second.simd_eq(0x80) & within::<S>(third, 0x80, 0xA0) & !within::<S>(third, 0x85, 0x87);
+        let is_dot = second.simd_eq(0x83) & third.simd_eq(0xBB);
         let mark = fullwidth_marks::<S>([bytes, second, third])
-            | bytes.simd_eq(0xE3)
-                & second.simd_eq(0x80)
-                & within::<S>(third, 0x80, 0xA0)
-                & !within::<S>(third, 0x85, 0x87);
+            | bytes.simd_eq(0xE3) & (is_punctuation | is_dot);
         let caseless = bytes ^ only::<S>(bytes.simd_eq(0xD1), S::u8s::splat(simd, 1));
         let keys = only::<S>(top_bit::<S>(bytes) & !mark, caseless & (0x1F | FOREIGN));
         (load(simd, key_bytes) | keys).store_slice(key_bytes);
@@ -227,7 +227,7 @@ mod tests {
     #[test]
     fn wide_punctuation_is_no_word_and_all_other_wide_characters_are() {
         for level in levels() {
-            for (turn, c) in ('\u{3000}'..'\u{30FB}').chain('！'..='？').enumerate() {
+            for (turn, c) in ('\u{3000}'..'\u{3100}').chain('！'..='？').enumerate() {
                 let (mut input, at) = ([b' '; BLOCK + 2], turn % BLOCK);
                 c.encode_utf8(&mut input[at..]);
                 let (key_bytes, columns) = classified(level, &input);
