@@ -9,8 +9,8 @@ use crate::scan::simd::lanes::{
 };
 use crate::scan::simd::masks::{list_few_bits, set_bits};
 
-/// A block and the two bytes after it.
-const REACH: usize = BLOCK + 2;
+/// A block and the three bytes after it.
+const REACH: usize = BLOCK + 3;
 /// How much input is looked over at a time: a block for each bit of a mask.
 pub const STRIP: usize = 64 * BLOCK;
 
@@ -153,7 +153,12 @@ fn foldable<S: Simd>(simd: S, input: &[u8]) -> S::mask8s {
         | bytes.simd_eq(0xD9) & (second.simd_eq(0x80) | within::<S>(second, 0x8B, 0xBF));
     let mixed_scripts = letters::<S>(bytes) & within::<S>(second, 0xCD, 0xD6)
         | within::<S>(bytes, 0xCE, 0xD6) & letters::<S>(third);
-    // A first byte without its second becomes a space, or the sweep would count it as a word.
-    let broken = within::<S>(bytes, 0xC0, 0xFF) & !within::<S>(second, 0x80, 0xBF);
+    // A character with too few bytes or too many would spoil a key, so the odd ones become spaces.
+    let has_third = within::<S>(third, 0x80, 0xBF);
+    let has_fourth = within::<S>(load(simd, &input[3..]), 0x80, 0xBF);
+    let broken = within::<S>(bytes, 0xC0, 0xFF)
+        & (!within::<S>(second, 0x80, 0xBF)
+            | has_third ^ within::<S>(bytes, 0xE0, 0xFF)
+            | has_third & has_fourth);
     latin_and_signs | blank | arabic | mixed_scripts | broken
 }

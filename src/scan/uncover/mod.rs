@@ -95,9 +95,9 @@ impl Uncover {
                 }
                 None => self.fold_char(input, place, offset, window),
             };
-            // The kernel sees that scripts are mixed by the byte before, which may have changed.
-            while input.get(at).is_some_and(|&byte| kernel::is_mixable(byte))
-                && ends_in_letter(window)
+            // The kernel flags only the character before a stray byte, or before a change of script.
+            while let Some(&byte @ 0x80..) = input.get(at)
+                && (byte < 0xC0 || kernel::is_mixable(byte) && ends_in_letter(window))
                 && at < len + BLOCK / 2
             {
                 at = self.fold_char(input, at, offset, window);
