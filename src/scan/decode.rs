@@ -241,18 +241,27 @@ impl Decoded {
 /// Goes back from `at` by whole groups while they decode to text.
 fn run_start(code: Code, text: &[u8], mut at: usize) -> usize {
     let (group, floor) = (code.ratio().0, at.saturating_sub(LOOKBACK));
-    while at >= floor + group && text[at - group..at].iter().all(|&byte| code.has(byte)) {
+    // The first eight bytes from so many groups before `at`, if these may be text.
+    let text_from = |at: usize, groups: usize| {
+        let start = at
+            .checked_sub(groups * group)
+            .filter(|&start| start >= floor)?;
         let bits = match code {
-            Code::Hex => hex_value(&text[at - group..at + 14]),
+            _ if !text[start..at].iter().all(|&byte| code.has(byte)) => return None,
+            Code::Hex => hex_value(&text[start..start + 16]),
             _ => {
-                (text[at - group..at + 7].iter().fold(0, |bits, &byte| {
-                    bits << 6 | u128::from(SEXTETS[usize::from(byte)])
-                }) >> 2) as u64
+                let sextets = text[start..start + 11]
+                    .iter()
+                    .map(|&byte| SEXTETS[usize::from(byte)]);
+                (sextets.fold(0, |bits, sextet| bits << 6 | u128::from(sextet)) >> 2) as u64
             }
         };
-        // In ASCII text a slash or dash is more likely the end of a path than a part of the run.
-        let ends_path = bits & TOP_BITS == 0 && matches!(text[at - 1], b'/' | b'-' | b'_');
-        if ends_path || unlike_text(bits) != 0 {
+        (unlike_text(bits) == 0).then_some(bits)
+    };
+    while let Some(bits) = text_from(at, 1) {
+        // In ASCII text a slash or dash is more likely the end of a path, unless more text comes before it.
+        let may_end_path = bits & TOP_BITS == 0 && matches!(text[at - 1], b'/' | b'-' | b'_');
+        if may_end_path && text_from(at, 3).is_none_or(|bits| bits & TOP_BITS != 0) {
             break;
         }
         at -= group;
