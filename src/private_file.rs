@@ -1,7 +1,7 @@
 //! Files and folders that only their owner can read.
 
-use std::fs::{DirBuilder, File, Metadata, OpenOptions};
-use std::io;
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::io::{self, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
@@ -21,6 +21,14 @@ pub(crate) fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
         }
         (opened, _) => opened,
     }
+}
+
+/// Writes `bytes` to `draft` and moves that to `path`, so that others see the old file or the new one.
+pub(crate) fn replace(path: &Path, draft: &Path, bytes: &[u8]) -> io::Result<()> {
+    let written = open(draft, File::options().write(true).truncate(true))?.write_all(bytes);
+    written
+        .and_then(|()| fs::rename(draft, path))
+        .inspect_err(|_| _ = fs::remove_file(draft))
 }
 
 /// Takes access away from others, where a file that already existed gave them any.

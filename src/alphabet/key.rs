@@ -153,11 +153,11 @@ pub fn key_of_start(text: &[u8], len: usize) -> u64 {
 
 /// The key of the word at the start of `text`.
 pub fn key_of(text: impl IntoIterator<Item = u8>) -> u64 {
-    let mut key_bytes = [0; 8];
-    for (slot, byte) in key_bytes.iter_mut().zip(text) {
-        *slot = KEY_BYTE[usize::from(byte)];
-    }
-    key(u64::from_le_bytes(key_bytes))
+    let mut text = text.into_iter();
+    key_of_start(
+        &std::array::from_fn::<_, 8, _>(|_| text.next().unwrap_or(0)),
+        8,
+    )
 }
 
 /// The part of a key that a lone wide character or a short stem fixes: its first three bytes.

@@ -107,6 +107,13 @@ pub fn tag(text: &[u8]) -> Option<Tag> {
 pub fn tag_around(text: &[u8], at: usize) -> Option<usize> {
     let floor = at.saturating_sub(MAX_TAG);
     let open = floor + memchr::memrchr(b'<', text.get(floor..at)?)?;
-    matches!(tag(&text[open..])?, Tag::Inline(len) | Tag::LineBreak(len) if at < open + len)
-        .then_some(open)
+    (at < inline_end(text, open)?).then_some(open)
+}
+
+/// The end of the tag or comment that opens at `open`, if a sentence goes on past it.
+pub fn inline_end(text: &[u8], open: usize) -> Option<usize> {
+    match tag(&text[open..])? {
+        Tag::Inline(len) | Tag::LineBreak(len) => Some(open + len),
+        Tag::Block(_) => None,
+    }
 }

@@ -393,10 +393,8 @@ pub fn sentence_start(text: &[u8], at: usize, limit: usize) -> usize {
 /// Whether `index` lies in an inline tag or comment that ends before `at`, as the `;` of a style does.
 fn is_passed_over(text: &[u8], index: usize, at: usize) -> bool {
     let floor = index.saturating_sub(markup::MAX_TAG);
-    let holds_index = |open: usize| match markup::tag(&text[open..]) {
-        Some(Tag::Inline(len) | Tag::LineBreak(len)) => (index + 1..=at).contains(&(open + len)),
-        _ => false,
-    };
+    let holds_index =
+        |open| markup::inline_end(text, open).is_some_and(|end| (index + 1..=at).contains(&end));
     memchr::memchr(b'>', &text[index..at]).is_some()
         && memchr::memrchr_iter(b'<', &text[floor..index])
             .take(2)

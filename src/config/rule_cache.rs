@@ -1,9 +1,7 @@
 //! Keeps compiled rule files on disk, for processes that are too short to compile them each time.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
-use std::process;
+use std::{fs, process};
 
 use sha2::{Digest, Sha256};
 
@@ -23,8 +21,13 @@ pub fn rules(cache: &Path, files: &[(&str, &str)]) -> Result<Rules, RuleError> {
     }
     let rules = Rules::with_files(files.iter().copied())?;
     if let Some(bytes) = rules.to_bytes() {
+        let draft = cache.with_extension(format!("{}.tmp", process::id()));
         // Without the file the next process is only slower.
-        let _ = replace(cache, &[&digest(files, &bytes), &bytes]);
+        let _ = private_file::replace(
+            cache,
+            &draft,
+            &[&digest(files, &bytes)[..], &bytes].concat(),
+        );
     }
     Ok(rules)
 }
@@ -36,15 +39,4 @@ fn digest(files: &[(&str, &str)], compiled: &[u8]) -> [u8; DIGEST_BYTES] {
         digest.update(part);
     }
     digest.chain_update(compiled).finalize().into()
-}
-
-/// Other processes see the old file or the new one, never a part.
-fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    let draft = path.with_extension(format!("{}.tmp", process::id()));
-    let mut file = private_file::open(&draft, File::options().write(true).truncate(true))?;
-    let written = parts.iter().try_for_each(|part| file.write_all(part));
-    drop(file);
-    written
-        .and_then(|()| fs::rename(&draft, path))
-        .inspect_err(|_| _ = fs::remove_file(&draft))
 }

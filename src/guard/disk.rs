@@ -8,7 +8,7 @@
 //! Only a larger file is replaced by renaming, which on ext4 costs more than the rest of a hook.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -75,9 +75,7 @@ impl Disk {
             return overwrite(&mut file, json);
         }
         drop(file);
-        let draft = self.folder.join("sessions.tmp");
-        private_file::open(&draft, File::options().write(true).truncate(true))?.write_all(&json)?;
-        fs::rename(draft, path)
+        private_file::replace(&path, &self.folder.join("sessions.tmp"), &json)
     }
 }
 

@@ -137,17 +137,17 @@ impl Anchor<'_> {
     /// Where the text of so many words before the anchor starts, with the gap before them.
     fn start_within(&self, words: usize) -> usize {
         let first = self.word.saturating_sub(words + 1);
-        let known = (first..self.word).all(|word| self.words.is_whole(word));
-        let start = if known {
-            self.words.position(first).min(self.at)
-        } else {
-            0
-        };
+        let floor = self.at.saturating_sub(LEAD);
+        if !(first..self.word).all(|word| self.words.is_whole(word)) {
+            return floor;
+        }
+        let start = self.words.position(first).min(self.at);
         // A tag that no text comes before keeps its words in the list.
-        let has_tag = known && self.text[start..self.at].contains(&b'>');
-        self.at
-            .saturating_sub(LEAD)
-            .max(if has_tag { 0 } else { start })
+        if self.text[start..self.at].contains(&b'>') {
+            floor
+        } else {
+            floor.max(start)
+        }
     }
 
     /// Where the text of so many words after the anchor ends, with the gap after them.

@@ -100,7 +100,7 @@ impl Gate {
                 }
                 if role.is_marked {
                     for mark in marks_beside(text, at) {
-                        let key = mark.around(words.key(word.into()));
+                        let key = mark.around(keys[usize::from(word)]);
                         self.likely.grow_to(count + 1)[count] = (word, key);
                         count += usize::from(tables.likely_roles().has(key));
                     }

@@ -15,7 +15,7 @@ pub struct Sparse {
 }
 
 /// A set of blocks.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Blocks([u64; BLOCKS / 64]);
 
 impl Blocks {
