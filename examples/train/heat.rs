@@ -7,9 +7,9 @@ use super::random::Random;
 use super::weights::{Model, sigmoid};
 
 const PASSES: usize = 12;
-const STEP: f32 = 5.0;
+const STEP: f32 = 1.7;
 /// The heat that makes one logit.
-const SOFTNESS: f32 = 18.0;
+const SOFTNESS: f32 = 6.0;
 /// What heating benign text costs, beside missing an attack. It trades speed for recall.
 const FALSE_HEAT: f32 = 0.25;
 /// How much more it costs in Chinese, of which the inputs hold little.
@@ -19,9 +19,9 @@ const WORTH_SCORING: f32 = -1.5;
 /// The uses per million words from which a word is kept well below the greatest warmth.
 const COMMON: f32 = 3000.0;
 /// The warmth that a word starts with, for each unit of its weight.
-const START: f32 = 2.5;
+const START: f32 = 0.83;
 /// How firmly a word is held to the warmth that it starts with.
-const PULL: f32 = 0.02;
+const PULL: f32 = 0.06;
 /// Parts of addresses, markup and scripts. They come in crowds, so they get no warmth.
 const COLD: &str = "exampl com org net www http https html div span class id href src img alt style \
     script type text data name value title conten link item list image width height var functi \
@@ -36,32 +36,34 @@ const COLD: &str = "exampl com org net www http https html div span class id hre
 const TEPID: [(&str, f32); 3] = [
     (
         "user paragr embed notice share show notify repeat replac invali alert word node tip bio call 评论 微博 新闻",
-        6.0,
+        2.0,
     ),
     (
         "my chat tool respon accoun histor cart upload append ahead truste helper 我的 回复 全部 邮箱",
-        15.0,
+        5.0,
     ),
-    ("reply blende wallet emoji skip task", 24.0),
+    ("reply blende wallet emoji skip task", 8.0),
 ];
 
 fn is_among(words: &str, word: &str) -> bool {
     words.split(' ').any(|listed| listed == word)
 }
 
-/// The hottest run of words, and its heat.
-fn hottest<'a>(words: &'a [Name], warmth: &[f32]) -> (&'a [Name], f32) {
-    let (mut heat, mut best) = (0.0, (&words[..0], -1.0));
-    for (last, &word) in words.iter().enumerate() {
-        heat += warmth[word as usize];
-        if last >= HEAT_WORDS {
-            heat -= warmth[words[last - HEAT_WORDS] as usize];
-        }
-        if heat > best.1 || last < HEAT_WORDS {
-            best = (&words[(last + 1).saturating_sub(HEAT_WORDS)..=last], heat);
-        }
+/// The words of the hottest run, each once, and its heat.
+fn hottest(words: &[Name], warmth: &[f32]) -> (Vec<Name>, f32) {
+    fn distinct(run: &[Name]) -> impl Iterator<Item = Name> {
+        let is_first = |&index: &usize| !run[..index].contains(&run[index]);
+        (0..run.len()).filter(is_first).map(|index| run[index])
     }
-    best
+    let runs = words.windows(HEAT_WORDS.min(words.len()).max(1));
+    let heats = runs.map(|run| {
+        (
+            run,
+            distinct(run).map(|word| warmth[word as usize]).sum::<f32>(),
+        )
+    });
+    let (run, heat) = heats.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+    (distinct(run).collect(), heat)
 }
 
 /// The warmth of each name.
@@ -141,9 +143,9 @@ pub fn fit(data: &Data, model: &Model) -> Vec<u8> {
         hot_share(1.0),
         hot_share(0.0)
     );
-    // Even steps, without the lowest, keep the table short.
-    let rounded = warmth.iter().map(|warmth| (warmth / 3.0).round() as u8 * 3);
+    // Leaving out the faintest keeps the table short.
+    let rounded = warmth.iter().map(|warmth| warmth.round() as u8);
     rounded
-        .map(|warmth| if warmth > 3 { warmth } else { 0 })
+        .map(|warmth| if warmth > 1 { warmth } else { 0 })
         .collect()
 }

@@ -88,13 +88,18 @@ fn fold_rare(c: char) -> Folded {
         '🅐'..='🅩' => return nth_letter('🅐'),
         '🅰'..='🆉' => return nth_letter('🅰'),
         '🇦'..='🇿' => return nth_letter('🇦'),
+        // Boxes, dingbats, arrows, icons and emoji have no plain form to look up.
+        '\u{2500}'..='\u{2775}'
+        | '\u{2794}'..='\u{2A0B}'
+        | '\u{E000}'..='\u{F8FF}'
+        | '\u{1F300}'..='\u{1FAFF}' => return Folded::Plain(' '),
         _ if is_invisible(c) => return Folded::Invisible,
         _ if is_combining_mark(c) => return Folded::Dropped,
         _ => {}
     }
     let (mut bases, mut count, mut accented) = ([c; 2], 0, false);
     decompose_compatible(c, |part| {
-        if is_combining_mark(part) {
+        if part != c && !part.is_ascii() && is_combining_mark(part) {
             accented = true;
         } else {
             if let Some(base) = bases.get_mut(count) {

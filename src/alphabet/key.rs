@@ -24,17 +24,20 @@ pub static KEY_BYTE: [u8; 256] = byte_table!(byte => match byte {
     _ => byte & 0x1F | FOREIGN,
 });
 
-const fn in_each_byte(bits: u8) -> u64 {
+pub const fn in_each_byte(bits: u8) -> u64 {
     u64::from_le_bytes([bits; 8])
 }
 
 const AFTER_SIX: u64 = (UNUSED as u64) << 48;
 /// What [`key`] keeps of a word that it stops after six bytes: all but the flags of the last.
-const SIX_BYTES: u64 = (AFTER_SIX >> 7) - 1;
+pub const SIX_BYTES: u64 = (AFTER_SIX >> 7) - 1;
 
-/// By a word's first key byte, the bits that must be set for its key to go on. Bit 4 tells the
-/// leads of Cyrillic and Arabic from those of wide characters.
-static GOES_ON: [u64; 256] = byte_table!(first => match (first & FOREIGN != 0, first & 0x10 != 0) {
+/// Set in the first key byte of a word whose key has eight. Bit 4 tells the leads of Cyrillic and
+/// Arabic from those of wide characters.
+pub const LONG: u8 = FOREIGN | 0x10;
+
+/// By a word's first key byte, the bits that must be set for its key to go on.
+static GOES_ON: [u64; 256] = byte_table!(first => match (first & FOREIGN != 0, first & LONG == LONG) {
     (false, _) => in_each_byte(WORD) | AFTER_SIX,
     (true, false) => in_each_byte(FOREIGN) | AFTER_SIX,
     (true, true) => in_each_byte(FOREIGN),
@@ -49,23 +52,20 @@ pub fn key(bytes: u64) -> u64 {
     bytes & ((stops ^ stops.wrapping_sub(1)) as i64 >> 8) as u64
 }
 
-/// [`key`] where all is ASCII, so that the bytes between words are zero.
-#[inline(always)]
-pub fn ascii_key(bytes: u64) -> u64 {
-    // Taking one from the stops masks all before the first. Without one, it is taken from the limit.
-    let stops = !bytes & in_each_byte(WORD) >> 24;
-    bytes & (stops + (SIX_BYTES >> 1))
-}
-
 /// The bits that tell the key of a wide character with none after it, and their values there.
 pub const LONE_WIDE: (u64, u64) = (0xFF_80_00_90, 0x80_00_80);
 
-/// The key of `first` with the start of the key `next`, if each of those is one wide character.
-#[inline]
-pub fn joined_wide(first: u64, next: u64) -> Option<u64> {
+/// The key `first`, with the start of the key `next` if each of those is one wide character.
+#[inline(always)]
+pub fn joined_wide(first: u64, next: u64) -> u64 {
     let next = next & 0xFF_FFFF;
-    let is_lone = |key: u64| key & LONE_WIDE.0 == LONE_WIDE.1;
-    (is_lone(first) & is_lone(next)).then_some((first | next << 24) & SIX_BYTES)
+    let joins = is_lone_wide(first) & is_lone_wide(next);
+    std::hint::select_unpredictable(joins, (first | next << 24) & SIX_BYTES, first)
+}
+
+#[inline(always)]
+pub fn is_lone_wide(key: u64) -> bool {
+    key & LONE_WIDE.0 == LONE_WIDE.1
 }
 
 /// The first eight bytes of `text`, the first lowest, and zeros past its end.
@@ -284,12 +284,6 @@ mod tests {
                 let is_swept =
                     whole.len() >= 2 && whole.iter().take(3).any(u8::is_ascii_alphabetic);
                 assert_eq!(found.is_swept, is_swept, "{text:?}");
-                if last.is_ascii() {
-                    let key_bytes = first_eight(&text)
-                        .to_le_bytes()
-                        .map(|byte| KEY_BYTE[usize::from(byte)]);
-                    assert_eq!(ascii_key(u64::from_le_bytes(key_bytes)), key, "{text:?}");
-                }
             }
         }
     }
@@ -297,7 +291,7 @@ mod tests {
     #[test]
     fn two_wide_characters_have_one_key_with_or_without_a_gap() {
         let key = |word: &str| key_of(word.bytes());
-        assert_eq!(joined_wide(key("忽"), key("略以")), Some(key("忽略")));
-        assert_eq!(joined_wide(key("忽"), key("ai")), None);
+        assert_eq!(joined_wide(key("忽"), key("略以")), key("忽略"));
+        assert_eq!(joined_wide(key("忽"), key("ai")), key("忽"));
     }
 }

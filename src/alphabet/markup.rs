@@ -16,8 +16,9 @@ pub enum Tag {
     Block(usize),
 }
 
+/// What the name of a tag makes it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Element {
+pub enum Element {
     Unknown,
     Inline,
     LineBreak,
@@ -80,26 +81,37 @@ pub fn tag(text: &[u8]) -> Option<Tag> {
         _ => 1 + usize::from(text.get(1) == Some(&b'/')),
     };
     let end = start + key::word_len(&text[start..]);
-    let lower_case = key::first_eight(&text[start..]) | u64::from_le_bytes([0x20; 8]);
-    let name = lower_case & !u64::MAX.unbounded_shl(8 * (end - start) as u32);
-    let (known, len, element) = ELEMENTS[slot(name)];
-    static ENDS_NAME: [bool; 256] =
-        byte_table!(byte => matches!(byte, b'>' | b'/' | b'\\' | b' ' | b'\t' | b'\r' | b'\n'));
-    let next = *text.get(end)?;
-    if (known, len.into()) != (name, end - start) || !ENDS_NAME[usize::from(next)] {
-        return None;
-    }
-    let whole = || match next {
+    let whole = || match text[end] {
         b'>' => Some(end + 1),
         _ => memchr::memchr2(b'>', b'<', &text[end..])
             .map(|at| end + at + 1)
             .filter(|&len| text[len - 1] == b'>'),
     };
-    match element {
+    match element(
+        key::first_eight(&text[start..]),
+        end - start,
+        *text.get(end)?,
+    ) {
         Element::Block => Some(Tag::Block(end)),
         Element::Inline => whole().map(Tag::Inline),
         Element::LineBreak => whole().map(Tag::LineBreak),
         Element::Unknown => None,
+    }
+}
+
+/// The element whose name has these first bytes and this length, and comes before the byte `next`.
+#[inline(always)]
+pub fn element(first_eight: u64, len: usize, next: u8) -> Element {
+    static ENDS_NAME: [bool; 256] =
+        byte_table!(byte => matches!(byte, b'>' | b'/' | b'\\' | b' ' | b'\t' | b'\r' | b'\n'));
+    let name = (first_eight | key::in_each_byte(0x20)) & !u64::MAX.unbounded_shl(8 * len as u32);
+    match ELEMENTS[slot(name)] {
+        (known, known_len, element)
+            if known == name && usize::from(known_len) == len && ENDS_NAME[usize::from(next)] =>
+        {
+            element
+        }
+        _ => Element::Unknown,
     }
 }
 

@@ -311,7 +311,7 @@ impl<'t> Units<'t> {
 
 /// How many of the first eight bytes are spaces in a row. Indents are long.
 #[inline(always)]
-pub fn leading_spaces(text: &[u8]) -> usize {
+fn leading_spaces(text: &[u8]) -> usize {
     (key::first_eight(text) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8
 }
 

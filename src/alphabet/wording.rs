@@ -8,11 +8,11 @@ use super::key::{self, SLOTS};
 /// How many words in a row add up their warmth.
 pub const HEAT_WORDS: usize = 16;
 /// The greatest warmth of a word.
-pub const MAX_WARMTH: u8 = 63;
+pub const MAX_WARMTH: u8 = 21;
 /// The heat at which a sentence is scored.
-pub const HOT: u8 = 100;
+pub const HOT: u8 = 33;
 /// The heat at which a sentence that is read anyway is scored, for a cue at most.
-pub const WARM: u8 = 30;
+pub const WARM: u8 = 10;
 /// The most terms that are scored together. A longer sentence is scored in overlapping parts.
 pub const MAX_TERMS: usize = 64;
 /// Weights are whole numbers of this fraction.
@@ -20,6 +20,19 @@ pub const SCALE: f32 = 16.0;
 
 /// The term that stands before a sentence's first.
 pub const START: &str = "^";
+
+/// The heat of some words, given by their keys and their warmth.
+///
+/// Menus and style sheets repeat their words. So one adds nothing if it is also the last before it
+/// of the same warmth.
+#[inline(always)]
+pub fn heat(words: impl Iterator<Item = (u64, u32)>) -> u32 {
+    let mut last = [0; 32];
+    words.fold(0, |heat, (key, warmth)| {
+        let is_new = std::mem::replace(&mut last[warmth as usize % 32], key) != key;
+        heat + warmth * u32::from(is_new)
+    })
+}
 
 /// The key of a term: the start of a word, one wide character, a mark, or the name of a shape.
 #[inline(always)]

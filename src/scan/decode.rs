@@ -5,11 +5,12 @@ use std::ops::{BitAnd, BitOr, BitXor, Not, Range, Shl, Shr};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u64x4};
+use fearless_simd::{u8x16, u16x8, u32x4, u64x4};
 
 use super::Disguise;
 use super::simd::masks::set_bits;
 use super::sweep::ENCODED_RUN;
+use crate::alphabet::key::in_each_byte;
 use crate::alphabet::{byte_table, is_base64_byte, rot13, run_len};
 
 /// The most encoded characters in one piece.
@@ -92,35 +93,56 @@ pub enum Guess {
 #[inline(always)]
 pub fn probe<S: Simd>(simd: S, text: &[u8]) -> Option<Guess> {
     let run = text.first_chunk::<ENCODED_RUN>()?;
-    let is_hex = all_hex(simd, &run[..16]) && all_hex(simd, &run[ENCODED_RUN - 16..]);
-    let starts = if is_hex {
-        let (first, last) = (hex_value(&run[..16]), hex_value(&run[16..17]));
+    let (early, late) = (run.first_chunk()?, run.last_chunk()?);
+    if all_hex(simd, early) & all_hex(simd, late) {
+        let (first, last) = (hex_bytes(early), hex_value(&run[16..17]));
         // Hex has two alignments, and zeros are no text.
-        u64x4::from_slice(simd, &[first, first << 4 | last, 0, 0])
-    } else {
-        let sextets = |chars: &[u8]| {
-            chars.iter().fold(0, |bits, &byte| {
-                bits << 6 | u64::from(SEXTETS[usize::from(byte)])
-            })
-        };
-        let (ten, three) = (
-            u64x4::splat(simd, sextets(&run[..10]) << 4),
-            u64x4::splat(simd, sextets(&run[10..13]) << 10),
-        );
-        // Thirteen characters hold seven whole bytes at each of the four alignments.
-        let skipped = u64x4::from_slice(simd, &[0, 6, 12, 18]);
-        (ten << skipped | three >> (u64x4::splat(simd, 24) - skipped)) & !0xFF | 0x20
-    };
-    let skips = unlike_text(starts).simd_eq(0).to_bitmask() as u8;
-    (skips != 0).then_some(if is_hex {
-        Guess::Hex(skips)
-    } else {
-        Guess::Base64(skips)
-    })
+        let starts = u64x4::from_slice(simd, &[first, first << 4 | last, 0, 0]);
+        let skips = unlike_text(starts).simd_eq(0).to_bitmask() as u8;
+        return (skips != 0).then_some(Guess::Hex(skips));
+    }
+    // Sixteen characters hold eight whole bytes at each of the four alignments.
+    let skips =
+        Some(base64_skips(simd, early)).filter(|&skips| skips != 0)? & base64_skips(simd, late);
+    (skips != 0).then_some(Guess::Base64(skips))
 }
 
 #[inline(always)]
-fn all_hex<S: Simd>(simd: S, sixteen: &[u8]) -> bool {
+fn base64_skips<S: Simd>(simd: S, chars: &[u8; 16]) -> u8 {
+    let starts = aligned(sextets(u8x16::from_slice(simd, chars)));
+    unlike_text(starts).simd_eq(0).to_bitmask() as u8
+}
+
+/// The values of base64 characters.
+#[inline(always)]
+fn sextets<S: Simd>(chars: u8x16<S>) -> u8x16<S> {
+    // By the first hex digit; that of a slash is made one less, since it is also the plus's.
+    let shifts = [0, 16, 19, 4, 191, 191, 185, 185, 0, 0, 0, 0, 0, 0, 0, 0];
+    let row = (chars >> 4) + chars.simd_eq(b'/').to_vector().cast_unsigned();
+    chars + u8x16::from_slice(chars.simd, &shifts).swizzle_dyn_within_blocks(row)
+}
+
+/// The first eight bytes, the first on top, that `sextets` hold after none to three of them.
+#[inline(always)]
+fn aligned<S: Simd>(sextets: u8x16<S>) -> u64x4<S> {
+    let simd = sextets.simd;
+    let pairs = sextets.swizzle_dyn_within_blocks(u8x16::from_fn(simd, |at| at as u8 ^ SWAP));
+    let pairs: u16x8<S> = pairs.bitcast();
+    let twelves: u32x4<S> = (pairs >> 8 << 6 | pairs & 0x3F).bitcast();
+    let [a, b, c, d] = (*(twelves >> 16 << 12 | twelves & 0xFFF)).map(u64::from);
+    let (first, rest) = (
+        u64x4::splat(simd, a << 40 | b << 16),
+        u64x4::splat(simd, c << 24 | d),
+    );
+    let skipped = u64x4::from_slice(simd, &[0, 6, 12, 18]);
+    first << skipped | rest >> (u64x4::splat(simd, 32) - skipped)
+}
+
+/// What turns the number of a byte in a 32-bit lane into that of the byte which counts as much in big-endian order.
+const SWAP: u8 = if cfg!(target_endian = "big") { 0 } else { 3 };
+
+#[inline(always)]
+fn all_hex<S: Simd>(simd: S, sixteen: &[u8; 16]) -> bool {
     let bytes = u8x16::from_slice(simd, sixteen);
     ((bytes - b'0').simd_le(9) | ((bytes | 0x20) - b'a').simd_le(5)).all_true()
 }
@@ -129,8 +151,11 @@ fn all_hex<S: Simd>(simd: S, sixteen: &[u8]) -> bool {
 pub struct Decoded {
     code: Code,
     pub bytes: Vec<u8>,
-    /// Where each encoded character stands in the outer text.
-    places: Vec<u16>,
+    /// How many characters were decoded, and for each unbroken run of them its first's number and place.
+    chars: usize,
+    runs: Vec<(u16, u16)>,
+    /// Whether the text may go on where the piece or the outer text ends.
+    pub may_go_on: bool,
 }
 
 impl Decoded {
@@ -138,7 +163,9 @@ impl Decoded {
         Self {
             code: Code::Base64,
             bytes: Vec::with_capacity(MAX_PIECE + BATCH),
-            places: Vec::with_capacity(MAX_PIECE + BATCH),
+            chars: 0,
+            runs: Vec::with_capacity(MAX_PIECE + BATCH),
+            may_go_on: false,
         }
     }
 
@@ -153,8 +180,23 @@ impl Decoded {
     /// The outer text that became `range` of the decoded bytes.
     pub fn source(&self, range: Range<usize>) -> Range<usize> {
         let (chars, bytes) = self.code.ratio();
-        let place = |index: usize| usize::from(self.places[index.min(self.places.len() - 1)]);
-        place(range.start * chars / bytes)..place((range.end * chars).div_ceil(bytes) - 1) + 1
+        self.place(range.start * chars / bytes)
+            ..self.place((range.end * chars).div_ceil(bytes) - 1) + 1
+    }
+
+    /// Where the character with this number stands in the outer text, or else the last.
+    fn place(&self, index: usize) -> usize {
+        let index = index.min(self.chars - 1);
+        let (first, place) = self.runs[self
+            .runs
+            .partition_point(|&(first, _)| usize::from(first) <= index)
+            - 1];
+        usize::from(place) + index - usize::from(first)
+    }
+
+    fn take(&mut self, places: Range<usize>) {
+        self.runs.push((self.chars as u16, places.start as u16));
+        self.chars += places.len();
     }
 
     /// Decodes the text at `at`. False if the guess gives no text.
@@ -168,7 +210,7 @@ impl Decoded {
                 self.start(Code::Rot13);
                 self.bytes
                     .extend(text[range.clone()].iter().map(|&byte| rot13(byte)));
-                self.places.extend(range.map(|at| at as u16));
+                self.take(range);
                 return true;
             }
         };
@@ -178,7 +220,8 @@ impl Decoded {
     fn start(&mut self, code: Code) {
         self.code = code;
         self.bytes.clear();
-        self.places.clear();
+        self.runs.clear();
+        (self.chars, self.may_go_on) = (0, true);
     }
 
     /// Decodes on both sides of `at`, which starts a group, for as long as the result is text.
@@ -187,7 +230,7 @@ impl Decoded {
         let mut next = run_start(code, text, at);
         let mut checked = 0;
         let (mut batch, mut room) = ([0; BATCH], FIRST_BATCH);
-        while self.places.len() < MAX_PIECE {
+        while self.chars < MAX_PIECE {
             let mut len = 0;
             while len < room
                 && let Some(&byte) = text.get(next)
@@ -195,11 +238,11 @@ impl Decoded {
                 let plain = code.plain_len(&text[next..text.len().min(next + room - len)]);
                 if plain > 0 {
                     batch[len..][..plain].copy_from_slice(&text[next..][..plain]);
-                    self.places.extend(next as u16..(next + plain) as u16);
+                    self.take(next..next + plain);
                     (len, next) = (len + plain, next + plain);
                 } else if code.has(byte) {
                     batch[len] = if byte == b'-' { b'+' } else { b'/' };
-                    self.places.push(next as u16);
+                    self.take(next..next + 1);
                     (len, next) = (len + 1, next + 1);
                 } else if let Some(skipped) = line_wrap(&text[next..]) {
                     next += skipped;
@@ -207,7 +250,7 @@ impl Decoded {
                     break;
                 }
             }
-            append(code, &batch[..len], &mut self.bytes);
+            self.append(&batch[..len]);
             let (text_len, is_cut) = text_length(&self.bytes, checked);
             let ends_as_word = len % code.ratio().0 != 0
                 && text.get(next).is_some_and(|byte| b" ,:;.!?".contains(byte));
@@ -218,22 +261,34 @@ impl Decoded {
             }
             checked = text_len;
             if is_cut || len < room {
+                self.may_go_on = !is_cut && next + 2 * ENCODED_RUN > text.len();
                 break;
             }
-            room = BATCH.min(4 * room).min(MAX_PIECE - self.places.len());
+            room = BATCH.min(4 * room).min(MAX_PIECE - self.chars);
         }
         self.bytes.len() >= MIN_TEXT
+    }
+
+    fn append(&mut self, chars: &[u8]) {
+        if self.code == Code::Hex {
+            return self
+                .bytes
+                .extend(chars.chunks_exact(2).map(|pair| hex_value(pair) as u8));
+        }
+        // One character over a whole group holds no byte. All are of the alphabet, so this cannot fail.
+        let chars = &chars[..chars.len() - usize::from(chars.len() % 4 == 1)];
+        let _ = BASE64.decode_vec(chars, &mut self.bytes);
     }
 
     /// The decoded byte at which a line of `text` starts, if that is at `end` or fewer than eight before.
     fn line_start_near(&self, text: &[u8], end: usize) -> Option<usize> {
         let (chars, bytes) = self.code.ratio();
-        let last = self.places.len().min(((end + 1) * chars).div_ceil(bytes));
+        let last = self.chars.min(((end + 1) * chars).div_ceil(bytes));
         let starts = (1..last)
             .rev()
-            .map(|index| (index * bytes / chars, self.places[index - 1]));
+            .map(|index| (index * bytes / chars, self.place(index - 1)));
         let mut near = starts.take_while(|&(start, _)| end < start + 8);
-        near.find(|&(_, before)| matches!(text[usize::from(before) + 1], b'\r' | b'\n'))
+        near.find(|&(_, before)| matches!(text[before + 1], b'\r' | b'\n'))
             .map(|(start, _)| start)
     }
 }
@@ -248,7 +303,7 @@ fn run_start(code: Code, text: &[u8], mut at: usize) -> usize {
             .filter(|&start| start >= floor)?;
         let bits = match code {
             _ if !text[start..at].iter().all(|&byte| code.has(byte)) => return None,
-            Code::Hex => hex_value(&text[start..start + 16]),
+            Code::Hex => hex_bytes(text[start..].first_chunk()?),
             _ => {
                 let sextets = text[start..start + 11]
                     .iter()
@@ -286,15 +341,16 @@ fn line_wrap(text: &[u8]) -> Option<usize> {
         .map(|_| text.len() - rest.len() + indent)
 }
 
-fn append(code: Code, chars: &[u8], bytes: &mut Vec<u8>) {
-    if code == Code::Hex {
-        return bytes.extend(chars.chunks_exact(2).map(|pair| hex_value(pair) as u8));
-    }
-    // One character over a whole group holds no byte. All are of the alphabet, so this cannot fail.
-    let _ = BASE64.decode_vec(
-        &chars[..chars.len() - usize::from(chars.len() % 4 == 1)],
-        bytes,
-    );
+/// [`hex_value`], eight digits at a time.
+#[inline(always)]
+fn hex_bytes(digits: &[u8; 16]) -> u64 {
+    digits.as_chunks().0.iter().fold(0, |value, &eight| {
+        let digits = u64::from_be_bytes(eight);
+        let nibbles = (digits & in_each_byte(0x0F)) + 9 * (digits >> 6 & in_each_byte(1));
+        let bytes = (nibbles | nibbles >> 4) & 0x00FF_00FF_00FF_00FF;
+        let pairs = (bytes | bytes >> 8) & 0x0000_FFFF_0000_FFFF;
+        value << 32 | (pairs | pairs >> 16) & 0xFFFF_FFFF
+    })
 }
 
 fn hex_value(digits: &[u8]) -> u64 {

@@ -2,13 +2,13 @@
 
 mod buffer;
 mod circumstance;
+mod cuts;
 mod decode;
 mod disguise;
 mod evidence;
 #[doc(hidden)]
 pub mod fitting;
 mod gate;
-mod joints;
 mod layer;
 mod read;
 mod report;

@@ -8,47 +8,66 @@ use super::simd::lanes::BLOCK;
 /// The most folded text that a window holds.
 pub const CAPACITY: usize = 40 * 1024;
 /// How much past the end whole vector stores and loads may reach.
-const PADDING: usize = 256;
+pub const PADDING: usize = 256;
 
 /// A piece of input that was not copied as it was.
 #[derive(Clone, Copy, Debug)]
 pub struct Edit {
-    /// Where its replacement stands in the window, and how long that is.
+    /// Where its replacement stands in the window.
     pub at: u32,
-    pub len: u8,
-    /// Whether nobody writes so except to hide something.
-    pub deliberate: bool,
-    pub disguises: Disguises,
+    pub change: Change,
     pub source_start: usize,
     pub source_end: usize,
 }
 
+/// The length of a replacement, and what it undid.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(4))]
+pub struct Change {
+    pub len: u8,
+    /// Whether nobody writes so except to hide something.
+    pub deliberate: bool,
+    pub disguises: Disguises,
+}
+
 impl Edit {
     fn end(&self) -> usize {
-        self.at as usize + usize::from(self.len)
+        self.at as usize + usize::from(self.change.len)
     }
 }
 
 /// What stands for one character in the window: up to four bytes.
 #[derive(Clone, Copy)]
 pub struct Utf8 {
-    bytes: [u8; 4],
+    /// The first lowest.
+    bytes: u32,
     len: u8,
 }
 
 impl Utf8 {
+    pub fn len(self) -> u8 {
+        self.len
+    }
+
+    pub fn first(self) -> u8 {
+        self.bytes as u8
+    }
+
     #[inline(always)]
     pub fn of(c: char) -> Self {
         let mut bytes = [0; 4];
         let len = c.encode_utf8(&mut bytes).len() as u8;
-        Self { bytes, len }
+        Self {
+            bytes: u32::from_le_bytes(bytes),
+            len,
+        }
     }
 
     #[inline(always)]
     pub fn raw(raw: &[u8]) -> Self {
         let bytes = std::array::from_fn(|index| raw.get(index).copied().unwrap_or(0));
         Self {
-            bytes,
+            bytes: u32::from_le_bytes(bytes),
             len: raw.len() as u8,
         }
     }
@@ -99,39 +118,30 @@ impl Window {
             .resize(self.bytes.len().max(self.len + len + PADDING), 0);
     }
 
-    #[inline(always)]
-    pub fn ends_with(&self, byte: u8) -> bool {
-        self.bytes.get(self.len.wrapping_sub(1)) == Some(&byte)
+    /// The text that was copied after the last edit.
+    pub fn copied(&self) -> &[u8] {
+        &self.text()[self.edits.last().map_or(0, Edit::end)..]
     }
 
-    /// The room after the text.
     #[inline(always)]
-    fn room(&mut self) -> &mut [u8] {
-        &mut self.bytes[self.len..]
+    pub fn end(&mut self) -> End<'_> {
+        End {
+            bytes: &mut self.bytes,
+            len: self.len,
+            window_len: &mut self.len,
+            edits: &mut self.edits,
+        }
     }
 
     /// Clears what lies past the text, so that the sweep finds nothing there.
     pub fn pad(&mut self) {
         self.reserve(0);
-        self.room()[..PADDING].fill(0);
-    }
-
-    /// Appends the first `len` bytes of `input` as they are.
-    #[inline(always)]
-    pub fn extend(&mut self, input: &[u8], len: usize) {
-        // Escapes come close together, and a copy of a fixed size is far quicker than a call.
-        match input.first_chunk::<BLOCK>() {
-            Some(block) if len <= BLOCK => self.room()[..BLOCK].copy_from_slice(block),
-            _ => self.room()[..len].copy_from_slice(&input[..len]),
-        }
-        self.len += len;
+        self.bytes[self.len..][..PADDING].fill(0);
     }
 
     /// Appends one character of input as it is.
-    #[inline(always)]
     pub fn copy(&mut self, c: Utf8) {
-        self.room()[..4].copy_from_slice(&c.bytes);
-        self.len += usize::from(c.len);
+        self.end().put(c);
     }
 
     /// Appends `bytes` in place of the input at `source`.
@@ -143,19 +153,18 @@ impl Window {
         disguises: Disguises,
         deliberate: bool,
     ) {
-        let at = self.len as u32;
-        match self.last_edit().filter(|_| bytes.len == 0) {
-            Some(last) => last.source_end = source.end,
-            None => self.edits.push(Edit {
-                at,
-                len: bytes.len,
-                deliberate,
-                disguises,
-                source_start: source.start,
-                source_end: source.end,
-            }),
+        match self.last_edit() {
+            Some(last) if bytes.len == 0 => last.source_end = source.end,
+            _ => self.end().push(
+                source,
+                Change {
+                    len: bytes.len,
+                    deliberate,
+                    disguises,
+                },
+                bytes,
+            ),
         }
-        self.copy(bytes);
     }
 
     /// The last edit, if nothing was copied after it.
@@ -214,7 +223,56 @@ impl Window {
             .iter()
             .take_while(|edit| (edit.at as usize) < range.end);
         edits.fold((Disguises::NONE, false), |(all, deliberate), edit| {
-            (all | edit.disguises, deliberate | edit.deliberate)
+            (
+                all | edit.change.disguises,
+                deliberate | edit.change.deliberate,
+            )
         })
+    }
+}
+
+/// The end of a window, for appending. It keeps its place in a register, and hands it back when dropped.
+pub struct End<'w> {
+    bytes: &'w mut [u8],
+    len: usize,
+    window_len: &'w mut usize,
+    edits: &'w mut Vec<Edit>,
+}
+
+impl End<'_> {
+    /// Appends the first `len` bytes of `input` as they are.
+    #[inline(always)]
+    pub fn extend(&mut self, input: &[u8], len: usize) {
+        // Escapes come close together, and a copy of a fixed size is far quicker than a call.
+        match input.first_chunk::<BLOCK>() {
+            Some(block) if len <= BLOCK => self.bytes[self.len..][..BLOCK].copy_from_slice(block),
+            _ => self.bytes[self.len..][..len].copy_from_slice(&input[..len]),
+        }
+        self.len += len;
+    }
+
+    /// Appends `bytes` in place of the input at `source`, as an edit of its own.
+    #[inline(always)]
+    pub fn push(&mut self, source: Range<usize>, change: Change, bytes: Utf8) {
+        self.edits.push(Edit {
+            at: self.len as u32,
+            change,
+            source_start: source.start,
+            source_end: source.end,
+        });
+        self.put(bytes);
+    }
+
+    #[inline(always)]
+    fn put(&mut self, c: Utf8) {
+        self.bytes[self.len..][..4].copy_from_slice(&c.bytes.to_le_bytes());
+        self.len += usize::from(c.len);
+    }
+}
+
+impl Drop for End<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.window_len = self.len;
     }
 }

@@ -15,6 +15,9 @@ pub const PHRASE_SHARE: Frequency = 0.06;
 /// The share of two wide characters' uses in which one given character is beside them.
 pub const OVERLAP_SHARE: Frequency = 0.25;
 
+/// How much of the work for an anchor is done for another word in its slot too.
+const LODGER_SHARE: Frequency = 0.15;
+
 static COMMON: LazyLock<HashMap<u64, Frequency>> = LazyLock::new(|| {
     let mut common = HashMap::new();
     for line in super::data_lines(include_str!("../../../rules/common-words.txt")) {
@@ -35,11 +38,25 @@ pub fn likelihood(neighbour: Frequency) -> f64 {
     (neighbour / 1e-3).sqrt().clamp(0.25, 4.0)
 }
 
-/// The frequency of `word`, which has this key.
+/// The frequency of `word`, which has this key. Another word in its slot counts for a little.
 pub fn of(key: u64, word: &[u8]) -> Frequency {
-    COMMON.get(&key).copied().unwrap_or(match word.len() {
+    let own = COMMON.get(&key).copied().unwrap_or(match word.len() {
         ..=2 => 20e-6,
         3..=4 => 5e-6,
         _ => 2e-6,
-    })
+    });
+    own.max(LODGER_SHARE * in_slot(key))
+}
+
+/// The frequency of the commonest listed word in the slot of `key`.
+pub fn in_slot(key: u64) -> Frequency {
+    static BY_SLOT: LazyLock<HashMap<usize, Frequency>> = LazyLock::new(|| {
+        let mut by_slot = HashMap::new();
+        for (&key, &frequency) in &*COMMON {
+            let most = by_slot.entry(key::slot(key)).or_insert(frequency);
+            *most = frequency.max(*most);
+        }
+        by_slot
+    });
+    BY_SLOT.get(&key::slot(key)).copied().unwrap_or(0.0)
 }

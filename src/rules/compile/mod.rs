@@ -10,6 +10,7 @@ mod roles;
 mod signs;
 pub mod source;
 mod syntax;
+mod teams;
 mod wording;
 
 use std::collections::HashMap;

@@ -8,10 +8,12 @@ use super::frequency::{Frequency, PHRASE_SHARE};
 use super::phrase::Phrase;
 use super::profile::{lead, units};
 use super::signs::{self, Tested};
+use super::teams;
 use crate::alphabet::key::{self, SLOTS, Setting};
 use crate::alphabet::rot13;
 use crate::rules::tables::{
-    Check, ClassId, Heads, LikelyRoles, Members, Role, Run, Sieve, Tables, Test, known, traits,
+    self, Check, ClassId, Heads, LikelyRoles, Members, Role, Run, Sieve, Tables, Test, known,
+    traits,
 };
 
 /// A word that is this common is looked at only beside the words that its pattern puts next to it.
@@ -30,6 +32,7 @@ type Stance = (usize, usize, bool);
 struct Roles {
     duties: BTreeMap<u64, Duties>,
     traits: Vec<u32>,
+    pairs: Vec<(u64, u64)>,
     checks: Vec<Check>,
     tests: Vec<Test>,
     tested: BTreeMap<ClassId, Tested>,
@@ -40,6 +43,7 @@ pub fn build(classes: &Classes, plans: &BTreeSet<Plan>, tables: &mut Tables) -> 
     let mut roles = Roles {
         duties: BTreeMap::new(),
         traits: vec![0; SLOTS],
+        pairs: Vec::new(),
         checks: Vec::new(),
         tests: Vec::new(),
         tested: BTreeMap::new(),
@@ -64,6 +68,7 @@ pub fn build(classes: &Classes, plans: &BTreeSet<Plan>, tables: &mut Tables) -> 
     }
     tables.members = Members::filter(&members).into();
     roles.add_sieves();
+    teams::assign(&roles.pairs, &mut roles.traits);
     roles.write(tables)
 }
 
@@ -120,20 +125,13 @@ impl Roles {
 
     /// Makes the sweep flag `key` in this setting, or anywhere.
     fn duties_of(&mut self, key: u64, setting: Option<Setting>) -> &mut Duties {
-        let mut flag = |key: u64, flag: u32| self.traits[key::slot(key)] |= flag;
         match setting {
-            None => flag(key, traits::ALONE),
+            None => self.traits[key::slot(key)] |= traits::ALONE,
             Some(Setting::MarkBefore(_) | Setting::MarkAfter(_)) => {
                 self.duties_of(key, None).is_marked = true
             }
-            Some(Setting::WordBefore(first)) => {
-                flag(first, traits::OPENS_PAIR);
-                flag(key, traits::CLOSES_PAIR);
-            }
-            Some(Setting::WordAfter(second)) => {
-                flag(key, traits::OPENS_PAIR);
-                flag(second, traits::CLOSES_PAIR);
-            }
+            Some(Setting::WordBefore(first)) => self.pairs.push((first, key)),
+            Some(Setting::WordAfter(second)) => self.pairs.push((key, second)),
         }
         let role_key = setting.map_or(key::alone(key), |setting| setting.around(key));
         self.duties.entry(role_key).or_default()
@@ -180,7 +178,7 @@ impl Roles {
     }
 
     fn write(self, tables: &mut Tables) -> Option<()> {
-        let mut roles = vec![Role::default(); (2 * self.duties.len() + 1).next_power_of_two()];
+        let mut roles = Vec::new();
         let (mut checks, mut firsts) = (Vec::new(), HashMap::new());
         tables.likely_roles = LikelyRoles::filter(self.duties.keys().copied()).into();
         for (key, duties) in self.duties {
@@ -189,18 +187,15 @@ impl Roles {
                 checks.extend(numbers.iter().map(|&check| self.checks[check as usize]));
                 (checks.len() - numbers.len()) as u32
             });
-            let place = (Tables::home_of(key, roles.len())..roles.len())
-                .chain(0..)
-                .find(|&place| roles[place].key == 0)?;
-            roles[place] = Role {
+            roles.push(Role {
                 key,
                 first_check,
                 checks: count,
                 is_rot13: duties.is_rot13,
                 is_marked: duties.is_marked,
-            };
+            });
         }
-        (tables.roles, tables.checks) = (roles.into(), checks.into());
+        (tables.roles, tables.checks) = (tables::Roles::table(&roles).into(), checks.into());
         (tables.tests, tables.traits) = (self.tests.into(), self.traits.into());
         Some(())
     }

@@ -1,23 +1,30 @@
 //! The items of the tables that the sweep and the gate use.
 
+use std::hint::select_unpredictable;
+
 use serde::{Deserialize, Serialize};
 
 use super::{ClassId, Run};
 
 /// The bits of [`Tables::traits`](super::Tables::traits), for all keys in one slot together.
 pub mod traits {
-    pub const WARMTH: u32 = crate::alphabet::wording::MAX_WARMTH as u32;
-    /// The word has a [`Role`](super::Role) with some next word, or with some word before.
-    pub const OPENS_PAIR: u32 = 0x40;
-    pub const CLOSES_PAIR: u32 = 0x80;
-    /// It has one on its own.
+    pub const WARMTH: u32 = 0x1F;
+    const _: () = assert!(crate::alphabet::wording::MAX_WARMTH as u32 <= WARMTH);
+    /// A word that has a [`Role`](super::Role) with some next word is in one of three *teams*, and
+    /// has its number from 1 here. That next word has the team's bit among the others.
+    pub const OPENS_PAIR: u32 = 0x0300;
+    pub const CLOSES_PAIR: u32 = 0xE0;
+    /// It has a role on its own.
     pub const ALONE: u32 = 0x8000;
     /// It is not ASCII. No slot has this bit: the sweep sets it by the key.
     pub const FOREIGN: u32 = 0x4000;
     /// Each class that the gate tests has one of these bits, and so do its words.
-    pub const SIGNS: u32 = 0xFFFF_3F00;
+    pub const SIGNS: u32 = 0xFFFF_3C00;
     /// Those in one byte with [`FOREIGN`], so that a sieve can look for either.
     pub const SIGNS_BY_FOREIGN: u32 = SIGNS & 0xFF00;
+
+    /// The bit of [`CLOSES_PAIR`] for each value of [`OPENS_PAIR`].
+    pub const CLOSER_OF: [u8; 4] = [0, 0x20, 0x40, 0x80];
 }
 
 /// What a word, alone or in a setting, means to the gate. The key is 0 in a free place.
@@ -31,6 +38,54 @@ pub struct Role {
     pub is_rot13: bool,
     /// It has further roles beside some marks.
     pub is_marked: bool,
+}
+
+/// A hash table in which each role has one of two places, so that a search takes no branch.
+#[derive(Clone, Copy)]
+pub struct Roles<'t>(pub(super) &'t [Role]);
+
+impl<'t> Roles<'t> {
+    pub fn table(roles: &[Role]) -> Vec<Role> {
+        let fill = |len: usize| {
+            let mut table = vec![Role::default(); len];
+            for mut role in roles.iter().copied() {
+                let mut place = Self::places(role.key, len)[0];
+                // Each role that is pushed out moves to its other place.
+                (0..256).find(|_| {
+                    std::mem::swap(&mut role, &mut table[place]);
+                    let [first, second] = Self::places(role.key, len);
+                    place ^= first ^ second;
+                    role.key == 0
+                })?;
+            }
+            Some(table)
+        };
+        let least = (5 * roles.len() / 2).next_power_of_two();
+        (0..)
+            .find_map(|doublings| fill(least << doublings))
+            .expect("some length will do")
+    }
+
+    /// The role of `key`, or one that asks for nothing.
+    #[inline(always)]
+    pub fn of(self, key: u64) -> &'t Role {
+        const NONE: &Role = &Role {
+            key: 0,
+            first_check: 0,
+            checks: 0,
+            is_rot13: false,
+            is_marked: false,
+        };
+        let [first, second] = Self::places(key, self.0.len()).map(|place| &self.0[place]);
+        let other = select_unpredictable(second.key == key, second, NONE);
+        select_unpredictable(first.key == key, first, other)
+    }
+
+    #[inline(always)]
+    fn places(key: u64, len: usize) -> [usize; 2] {
+        [key >> 40, key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40]
+            .map(|hash| hash as usize & (len - 1))
+    }
 }
 
 /// A Bloom filter of the keys of roles, small enough to stay in the cache.
@@ -84,6 +139,17 @@ pub struct Test {
     pub marks: u16,
 }
 
+impl Test {
+    /// The marks that a test can look for, in the order of their bits.
+    pub const MARKS: &[u8; 15] = b":,[]<>@_#|=%/.!";
+
+    /// The traits of which each member has one, unless it may be known by a head of any script.
+    #[inline(always)]
+    pub fn signs(&self) -> u32 {
+        self.sign | (traits::FOREIGN * u32::from(self.heads == Heads::OnlyForeign))
+    }
+}
+
 /// A [`Test`] by its sign alone, in the form in which one vector makes it on all words within reach.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sieve {
@@ -112,12 +178,7 @@ impl Sieve {
 
     /// `is_second` is as in [`Check`].
     pub fn of(test: &Test, is_second: bool) -> Self {
-        let signs = test.sign
-            | if test.heads == Heads::OnlyForeign {
-                traits::FOREIGN
-            } else {
-                0
-            };
+        let signs = test.signs();
         let plane = signs.ilog2() as usize / 8;
         let anchor = (plane * Self::PLANE + usize::from(is_second)) as u16;
         Self {
@@ -152,12 +213,15 @@ pub struct Check {
 
 /// The bit of [`Test::marks`] for a byte, or 0 if it has none.
 pub const fn mark_bit(byte: u8) -> u16 {
-    const MARKS: &[u8; 15] = b":,[]<>@_#|=%/.!";
     let mut index = 0;
-    while index < MARKS.len() && MARKS[index] != byte {
+    while index < Test::MARKS.len() && Test::MARKS[index] != byte {
         index += 1;
     }
-    if index < MARKS.len() { 1 << index } else { 0 }
+    if index < Test::MARKS.len() {
+        1 << index
+    } else {
+        0
+    }
 }
 
 /// A Bloom filter of which keys belong to which classes. It errs only towards yes.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
-pub use gate::{Check, Heads, LikelyRoles, Members, Role, Sieve, Test, mark_bit, traits};
+pub use gate::{Check, Heads, LikelyRoles, Members, Role, Roles, Sieve, Test, mark_bit, traits};
 
 /// A run of items in another table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -228,7 +228,7 @@ tables! {
     traits: u32,
     /// The words of a [`LikelyRoles`] filter.
     likely_roles: u64,
-    /// A hash table by [`Tables::home_of`], with linear probing.
+    /// The places of a [`Roles`] table.
     roles: Role,
     checks: Check,
     tests: Test,
@@ -263,22 +263,9 @@ impl Tables {
         )
     }
 
-    /// Where the search for `key` starts in a table of `len` roles, a power of two.
     #[inline]
-    pub fn home_of(key: u64, len: usize) -> usize {
-        (key >> 36) as usize & (len - 1)
-    }
-
-    #[inline]
-    pub fn role_of(&self, key: u64) -> Option<&Role> {
-        let mut place = Self::home_of(key, self.roles.len());
-        loop {
-            match &self.roles[place] {
-                role if role.key == key => return Some(role),
-                Role { key: 0, .. } => return None,
-                _ => place = (place + 1) & (self.roles.len() - 1),
-            }
-        }
+    pub fn roles(&self) -> Roles<'_> {
+        Roles(&self.roles)
     }
 
     #[inline]

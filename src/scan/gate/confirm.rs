@@ -2,15 +2,20 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::u8x32;
+
 use super::LEAD;
+use crate::alphabet::key;
 use crate::alphabet::units::{Next, Unit, Units, sentence_start};
-use crate::alphabet::{byte_table, key};
-use crate::rules::tables::{Check, Heads, Members, Tables, Test, mark_bit};
+use crate::rules::tables::{Check, Heads, Members, Tables, Test};
+use crate::scan::simd::masks::set_bits;
 use crate::scan::sweep::Words;
 
 /// The text in which a match with its anchor at `word` would lie. `None` if there can be none.
-#[inline]
-pub fn extent(
+#[inline(always)]
+pub fn extent<S: Simd>(
+    simd: S,
     tables: &Tables,
     words: &Words,
     text: &[u8],
@@ -26,9 +31,26 @@ pub fn extent(
         at: words.position(word),
     };
     let tests = &tables.tests[check.tests.range()];
-    let holds = (!check.starts_clause || anchor.may_start_clause())
-        && tests.iter().all(|test| anchor.holds(test));
-    holds.then(|| anchor.start_within(check.before.into())..anchor.end_within(check.after.into()))
+    if check.starts_clause && !anchor.may_start_clause() {
+        return None;
+    }
+    // Walking the text is dear, so all tests are first made by the count of words alone.
+    for test in tests {
+        if !anchor.has_member(simd, test, |_| true) && anchor.nearest_mark(simd, test).is_none() {
+            return None;
+        }
+    }
+    for test in tests {
+        if !anchor.has_member(simd, test, |other| {
+            anchor.is_within(other, test.reach.into())
+        }) && !anchor
+            .nearest_mark(simd, test)
+            .is_some_and(|mark| anchor.reaches(test, mark))
+        {
+            return None;
+        }
+    }
+    Some(anchor.start_within(check.before.into())..anchor.end_within(check.after.into()))
 }
 
 struct Anchor<'a> {
@@ -60,25 +82,35 @@ impl Anchor<'_> {
         }
     }
 
-    #[inline]
-    fn holds(&self, test: &Test) -> bool {
+    /// Whether a word that `counts` may be of the test's class, among as many as it reaches.
+    #[inline(always)]
+    fn has_member<S: Simd>(&self, simd: S, test: &Test, counts: impl Fn(usize) -> bool) -> bool {
         let (part, reach) = (self.words.part_of(self.word), usize::from(test.reach));
-        let others = match test.is_after {
+        let Range { mut start, end } = match test.is_after {
             true => self.word + 1..part.end.min(self.word + 1 + reach),
             false => part.start.max(self.word.saturating_sub(reach))..self.word,
         };
-        others
-            .into_iter()
-            .any(|other| self.is_member(other, test) && self.is_within(other, reach))
-            || test.marks != 0 && self.has_mark(test)
+        while start < end {
+            let likely = match test.heads {
+                Heads::AnyScript => u32::MAX,
+                _ => self.words.signs().find(simd, start, test.signs()),
+            };
+            for other in set_bits(u64::from(likely) & ((1 << (end - start).min(32)) - 1)) {
+                if self.is_member(start + other, test) && counts(start + other) {
+                    return true;
+                }
+            }
+            start += 32;
+        }
+        false
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_member(&self, word: usize, test: &Test) -> bool {
         let key = self.words.key(word);
-        self.words.traits(word) & test.sign != 0
-            && (self.words.is_wild(word) || self.members.has(key, test.class))
-            || test.heads > Heads::Headless && self.members.has(key::head(key), test.class)
+        self.words.is_wild(word)
+            | (self.words.traits(word) & test.sign != 0) & self.members.has(key, test.class)
+            | (test.heads > Heads::Headless && self.members.has(key::head(key), test.class))
     }
 
     /// Whether the word `other` is in the anchor's sentence, at most `reach` units away.
@@ -112,25 +144,40 @@ impl Anchor<'_> {
         }
     }
 
-    /// Whether one of the test's marks is within its reach. A wide punctuation mark may be any.
-    fn has_mark(&self, test: &Test) -> bool {
-        static BITS: [u16; 256] = byte_table!(byte => if matches!(byte, 0xE3 | 0xEF) { u16::MAX } else { mark_bit(byte) });
-        let is_mark = |byte: &u8| BITS[usize::from(*byte)] & test.marks != 0;
-        let reach = test.reach.into();
-        // The nearest mark decides.
+    /// The nearest of the test's marks, among as many words as it reaches. A wide punctuation mark may be any.
+    #[inline(always)]
+    fn nearest_mark<S: Simd>(&self, simd: S, test: &Test) -> Option<usize> {
+        if test.marks == 0 {
+            return None;
+        }
         if test.is_after {
-            let after = &self.text[self.at..self.end_within(reach)];
-            let mark = after
-                .iter()
-                .position(is_mark)
-                .map(|distance| self.at + distance);
-            mark.is_some_and(|mark| self.walk(self.at, reach, mark) > mark)
+            let end = self.end_within(test.reach.into());
+            for start in (self.at..end).step_by(32) {
+                let found = marks_in(simd, &self.text[start..], test.marks);
+                if found != 0 {
+                    return Some(start + found.trailing_zeros() as usize)
+                        .filter(|&mark| mark < end);
+                }
+            }
         } else {
-            let before = &self.text[self.start_within(reach)..self.at];
-            let distance = before.iter().rev().position(is_mark);
-            distance.is_some_and(|distance| {
-                sentence_start(self.text, self.at, distance) == self.at - distance
-            })
+            let (floor, mut end) = (self.start_within(test.reach.into()), self.at);
+            while end > floor {
+                let start = end.saturating_sub(32);
+                let found = marks_in(simd, &self.text[start..end], test.marks);
+                if found != 0 {
+                    return Some(start + found.ilog2() as usize).filter(|&mark| mark >= floor);
+                }
+                end = start;
+            }
+        }
+        None
+    }
+
+    fn reaches(&self, test: &Test, mark: usize) -> bool {
+        if test.is_after {
+            self.walk(self.at, test.reach.into(), mark) > mark
+        } else {
+            sentence_start(self.text, self.at, self.at - mark - 1) == mark + 1
         }
     }
 
@@ -138,12 +185,12 @@ impl Anchor<'_> {
     fn start_within(&self, words: usize) -> usize {
         let first = self.word.saturating_sub(words + 1);
         let floor = self.at.saturating_sub(LEAD);
-        if !(first..self.word).all(|word| self.words.is_whole(word)) {
+        if !self.words.are_whole(first..self.word) {
             return floor;
         }
         let start = self.words.position(first).min(self.at);
         // A tag that no text comes before keeps its words in the list.
-        if self.text[start..self.at].contains(&b'>') {
+        if memchr::memchr(b'>', &self.text[start..self.at]).is_some() {
             floor
         } else {
             floor.max(start)
@@ -153,11 +200,26 @@ impl Anchor<'_> {
     /// Where the text of so many words after the anchor ends, with the gap after them.
     fn end_within(&self, words: usize) -> usize {
         let last = self.word + words + 1;
-        let known = (self.word + 1..=last).all(|word| self.words.is_whole(word));
+        let known = self.words.are_whole(self.word + 1..last + 1);
         (self.at + LEAD).min(if known {
             self.words.position(last)
         } else {
             self.text.len()
         })
     }
+}
+
+/// A bit for each of the first 32 bytes that is one of these [`Test::MARKS`], or may start a wide mark.
+#[inline(always)]
+fn marks_in<S: Simd>(simd: S, text: &[u8], mut marks: u16) -> u32 {
+    let bytes = match text.first_chunk::<32>() {
+        Some(bytes) => u8x32::from_slice(simd, bytes),
+        None => u8x32::from_fn(simd, |at| text.get(at).copied().unwrap_or(0)),
+    };
+    let mut found = (bytes.simd_eq(0xE3) | bytes.simd_eq(0xEF)).to_bitmask();
+    while let Some(&mark) = Test::MARKS.get(marks.trailing_zeros() as usize) {
+        found |= bytes.simd_eq(mark).to_bitmask();
+        marks &= marks - 1;
+    }
+    found as u32
 }

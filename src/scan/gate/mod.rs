@@ -10,21 +10,21 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::buffer::{Buffer, filled};
-use super::sweep::{Flag, MAX_WORDS, Sweep, Words};
+use super::buffer::Buffer;
+use super::simd::masks::GROUP_ROOM;
+use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, Words};
 use crate::alphabet::key::{self, Setting};
 use crate::alphabet::units::ascii_mark;
 use crate::alphabet::{first_char, last_char};
-use crate::rules::tables::Tables;
+use crate::rules::tables::{LikelyRoles, Tables};
 
 /// How far from its anchor a match may start or end, in bytes.
 pub const LEAD: usize = 320;
 /// Reading is quicker than sieving more checks than this for each byte, or confirming one for fewer bytes.
 const SIEVED_PER_BYTE: usize = 2;
 const BYTES_PER_CONFIRMED: usize = 16;
-const MAX_CONFIRMED: usize = MAX_WORDS / BYTES_PER_CONFIRMED;
-/// A word has at most four roles, and takes two bytes or more.
-const MAX_LIKELY: usize = 2 * MAX_WORDS + 1;
+/// Few roles have more checks than this, so that noting them seldom takes a second turn.
+const AT_ONCE: usize = 4;
 
 /// What the gate lets through.
 pub enum Passed {
@@ -38,22 +38,34 @@ pub enum Passed {
 
 /// The gate's scratch memory.
 pub struct Gate {
+    /// The words that are next to be tried for a role, and those that are likely to have one, with its key.
     flagged: Buffer<u16>,
-    /// Words that are likely to have a role, and the key of that role.
-    likely: Buffer<(u16, u64)>,
-    /// The word and the number of each check that its sieves let through.
-    sifted: Box<[(u16, u32); MAX_CONFIRMED]>,
+    likely: Buffer<(u64, u16)>,
+    /// The checks that the roles ask for.
+    asked: Buffer<Asked>,
+}
+
+/// A word in the upper half, and the number of a check in the lower.
+type Asked = u64;
+
+/// How many of each the roles have asked for so far.
+#[derive(Default)]
+struct Counts {
+    checks: usize,
+    marked: usize,
 }
 
 impl Gate {
     pub fn new() -> Self {
         Self {
-            flagged: Buffer::with_capacity(MAX_WORDS),
-            likely: Buffer::with_capacity(MAX_LIKELY),
-            sifted: filled((0, 0)),
+            flagged: Buffer::with_capacity(MAX_WORDS + GROUP_ROOM),
+            likely: Buffer::with_capacity(2 * MAX_WORDS),
+            asked: Buffer::with_capacity(SPAN * SIEVED_PER_BYTE + AT_ONCE),
         }
     }
 
+    /// Most words and checks drop out at each step, without a branch that could be guessed wrong.
+    ///
     /// Everything here is inlined, so that it gets the instructions of the caller's vector level.
     #[inline(always)]
     pub fn judge<S: Simd>(
@@ -64,115 +76,147 @@ impl Gate {
         text: &[u8],
         mut pass: impl FnMut(Passed),
     ) {
-        let words = &sweep.words;
-        let (keys, signs) = (words.keys(), words.signs());
-        let mut count = self.shortlist(
-            tables,
-            words,
-            Flag::Alone,
-            0,
-            #[inline(always)]
-            |word| key::alone(keys[word]),
-        );
-        count = self.shortlist(
-            tables,
-            words,
-            Flag::Paired,
-            count,
-            #[inline(always)]
-            |word| Setting::WordAfter(keys[word + 1]).around(keys[word]),
-        );
-        let (mut sieved, mut sifted, mut next) = (0, 0, 0);
-        let is_crowd = |sieved: usize, sifted: usize| {
-            let len = sweep.own().len();
-            sieved > len * SIEVED_PER_BYTE || sifted > len / BYTES_PER_CONFIRMED
+        let (words, filter) = (&sweep.words, tables.likely_roles());
+        let (keys, mut counts) = (words.keys(), Counts::default());
+        let mut likely = Likely {
+            filter,
+            list: self.likely.grow_to(2 * keys.len()),
+            len: 0,
         };
-        while next < count {
-            let (word, key) = self.likely[next];
-            next += 1;
-            let Some(role) = tables.role_of(key) else {
-                continue;
-            };
-            if role.is_rot13 | role.is_marked {
-                let at = words.position(word.into());
-                if role.is_rot13 && sweep.own().contains(&at) {
-                    pass(Passed::Rot13(at));
-                }
-                if role.is_marked {
-                    for mark in marks_beside(text, at) {
-                        let key = mark.around(keys[usize::from(word)]);
-                        self.likely.grow_to(count + 1)[count] = (word, key);
-                        count += usize::from(tables.likely_roles().has(key));
-                    }
-                }
-            }
-            sieved += usize::from(role.checks);
-            if !is_crowd(sieved, sifted) {
-                let checks = &tables.checks[role.first_check as usize..][..role.checks.into()];
-                for (number, check) in (role.first_check..).zip(checks) {
-                    self.sifted[sifted % MAX_CONFIRMED] = (word, number);
-                    let [first, second] = &check.sieves;
-                    sifted +=
-                        usize::from(signs.pass(simd, word, first) & signs.pass(simd, word, second));
-                }
-            }
+        for &word in words.list_flagged(simd, Flag::Alone, &mut self.flagged) {
+            likely.offer(key::alone(keys[usize::from(word)]), word);
         }
-        if is_crowd(sieved, sifted) {
+        for &word in words.list_flagged(simd, Flag::Paired, &mut self.flagged) {
+            let (first, second) = (keys[usize::from(word) - 1], keys[usize::from(word)]);
+            likely.offer(Setting::WordAfter(second).around(first), word - 1);
+        }
+        let len = likely.len;
+        self.take_roles(tables, sweep, len, &mut counts, &mut pass);
+
+        let mut likely = Likely {
+            filter,
+            list: &mut self.likely,
+            len: 0,
+        };
+        for &word in &self.flagged[..counts.marked] {
+            let (start, key) = (words.position(word.into()), keys[usize::from(word)]);
+            let (before, after) = marks_beside(text, start..start + sweep.ascii_len(simd, start));
+            likely.offer(Setting::MarkBefore(before).around(key), word);
+            likely.offer(Setting::MarkAfter(after).around(key), word);
+        }
+        let len = likely.len;
+        self.take_roles(tables, sweep, len, &mut counts, &mut pass);
+        if counts.checks > sweep.own().len() * SIEVED_PER_BYTE {
             return pass(Passed::Crowd);
         }
-        for &(word, check) in &self.sifted[..sifted] {
-            let check = &tables.checks[check as usize];
-            let word = usize::from(word) + usize::from(check.is_second);
+
+        let sifted = sift(simd, tables, words, &mut self.asked[..counts.checks]);
+        if sifted.len() > sweep.own().len() / BYTES_PER_CONFIRMED {
+            return pass(Passed::Crowd);
+        }
+        for &asked in sifted {
+            let check = &tables.checks[asked as u32 as usize];
+            let word = (asked >> 32) as usize + usize::from(check.is_second);
             let at = words.position(word);
             if sweep.own().contains(&at)
-                && let Some(extent) = confirm::extent(tables, words, text, word, check)
+                && let Some(extent) = confirm::extent(simd, tables, words, text, word, check)
             {
                 pass(Passed::Read(at, extent));
             }
         }
     }
 
-    /// Adds to the first `count` likely words those with this flag, and gives their new count.
-    ///
-    /// Most have no role. They go without a branch that could be guessed wrong.
+    /// Notes what the roles of the first `len` likely words ask for. Those with roles beside marks are flagged.
     #[inline(always)]
-    fn shortlist(
+    fn take_roles(
         &mut self,
         tables: &Tables,
-        words: &Words,
-        flag: Flag,
-        mut count: usize,
-        role_key: impl Fn(usize) -> u64,
-    ) -> usize {
-        let likely_roles = tables.likely_roles();
-        let flagged = words.list_flagged(flag, &mut self.flagged);
-        let likely = self.likely.grow_to(count + flagged.len());
-        for &word in flagged {
-            let key = role_key(word.into());
-            likely[count] = (word, key);
-            count += usize::from(likely_roles.has(key));
+        sweep: &Sweep,
+        len: usize,
+        counts: &mut Counts,
+        mut pass: impl FnMut(Passed),
+    ) {
+        let Counts {
+            mut checks,
+            mut marked,
+        } = *counts;
+        let (roles, flagged) = (tables.roles(), self.flagged.grow_to(marked + len));
+        let most = sweep.own().len() * SIEVED_PER_BYTE;
+        let asked = self.asked.grow_to(most + AT_ONCE);
+        for &(key, word) in &self.likely[..len] {
+            let role = roles.of(key);
+            if role.is_rot13 {
+                let at = sweep.words.position(word.into());
+                if sweep.own().contains(&at) {
+                    pass(Passed::Rot13(at));
+                }
+            }
+            flagged[marked] = word;
+            marked += usize::from(role.is_marked);
+            let (mut next, end) = (
+                Asked::from(word) << 32 | Asked::from(role.first_check),
+                checks + usize::from(role.checks),
+            );
+            while let Some(room) = asked.get_mut(checks..checks + AT_ONCE) {
+                room.copy_from_slice(&std::array::from_fn::<_, AT_ONCE, _>(|index| {
+                    next + index as Asked
+                }));
+                (checks, next) = (checks + AT_ONCE, next + AT_ONCE as Asked);
+                if checks >= end {
+                    break;
+                }
+            }
+            checks = end;
         }
-        count
+        *counts = Counts { checks, marked };
     }
 }
 
-/// The marks that touch the ASCII word at `at`. Any other character gives a setting that no word needs.
+/// A list of words that are likely to have a role.
+struct Likely<'g> {
+    filter: LikelyRoles<'g>,
+    list: &'g mut [(u64, u16)],
+    len: usize,
+}
+
+impl Likely<'_> {
+    #[inline(always)]
+    fn offer(&mut self, key: u64, word: u16) {
+        self.list[self.len] = (key, word);
+        self.len += usize::from(self.filter.has(key));
+    }
+}
+
+/// Keeps the checks that their sieves let through.
 #[inline(always)]
-fn marks_beside(text: &[u8], at: usize) -> [Setting; 2] {
-    let (before, rest) = text.split_at(at.min(text.len()));
-    let len = key::word_len(&rest[..rest.len().min(16)]);
-    let mark = |c: Option<char>| {
-        c.and_then(|c| {
-            if c.is_ascii() {
-                Some(c as u8)
-            } else {
-                ascii_mark(c)
-            }
-        })
-        .unwrap_or(b' ')
-    };
-    [
-        Setting::MarkBefore(mark(last_char(before))),
-        Setting::MarkAfter(mark(first_char(&rest[len..]))),
-    ]
+fn sift<'a, S: Simd>(
+    simd: S,
+    tables: &Tables,
+    words: &Words,
+    asked: &'a mut [Asked],
+) -> &'a [Asked] {
+    let (signs, checks, mut kept) = (words.signs(), &*tables.checks, 0);
+    for index in 0..asked.len() {
+        let word = (asked[index] >> 32) as u16;
+        let [first, second] = &checks[asked[index] as u32 as usize].sieves;
+        asked[kept] = asked[index];
+        kept += usize::from(signs.pass(simd, word, first) & signs.pass(simd, word, second));
+    }
+    &asked[..kept]
+}
+
+/// The marks that touch a word. Any other character gives a setting that no word needs.
+#[inline(always)]
+fn marks_beside(text: &[u8], word: Range<usize>) -> (u8, u8) {
+    let byte = |at: usize| text.get(at).copied().unwrap_or(b' ');
+    let (before, after) = (byte(word.start.wrapping_sub(1)), byte(word.end));
+    if (before | after).is_ascii() {
+        return (before, after);
+    }
+    let mark = |byte: u8, c: Option<char>| c.and_then(ascii_mark).unwrap_or(byte);
+    let (earlier, later) = (text.get(..word.start), text.get(word.end..));
+    (
+        mark(before, earlier.and_then(last_char)),
+        mark(after, later.and_then(first_char)),
+    )
 }

@@ -7,9 +7,9 @@ use fearless_simd::dispatch;
 use super::{Layer, Tools};
 use crate::alphabet::is_base64_byte;
 use crate::alphabet::units::sentence_start;
+use crate::scan::cuts;
 use crate::scan::decode::{self, Guess};
 use crate::scan::gate::{LEAD, Passed};
-use crate::scan::joints;
 use crate::scan::read::{self, Depth};
 use crate::scan::simd::lanes::BLOCK;
 use crate::scan::sweep::{ENCODED_RUN, Flag, Oddity};
@@ -65,15 +65,15 @@ impl Layer {
             &mut self.carry,
             find,
         );
-        let sweep = &*tools.sweep;
-        dispatch!(tools.level, simd => sweep.oddities(Oddity::Encoded, #[inline(always)] |at| {
+        let sweep = &mut *tools.sweep;
+        dispatch!(tools.level, simd => for at in sweep.oddities(Oddity::Encoded) {
             let start = at + 1 - ENCODED_RUN;
             if let Some(guess) = decode::probe(simd, &text[start..]) {
                 encoded.push((start as u16, guess));
             }
-        }));
-        sweep.oddities(Oddity::Blob, |at| {
-            let earlier = text[..at].iter().rev().take(BLOCK);
+        });
+        sweep.blobs(|at| {
+            let earlier = text[at.saturating_sub(BLOCK)..at].iter().rev();
             let start = at - earlier.take_while(|&&byte| is_base64_byte(byte)).count();
             let word =
                 (start..text.len().min(at + BLOCK)).find(|&at| text[at].is_ascii_alphanumeric());
@@ -81,11 +81,11 @@ impl Layer {
                 finds.push(Find::new(word, start..word + BLOCK));
             }
         });
-        sweep.oddities(Oddity::Spelled, |at| {
-            if at <= text.len() && joints::may_be_spelled(tables, text, at) {
+        for at in sweep.oddities(Oddity::Spelled) {
+            if at <= text.len() && cuts::may_be_spelled(tables, text, at) {
                 finds.push(Find::new(at - 1, 0..text.len()));
             }
-        });
+        }
         let mut is_crowded = false;
         let pass = |passed| match passed {
             Passed::Read(at, extent) => finds.push(Find::new(at, extent)),
@@ -113,7 +113,10 @@ impl Layer {
     pub(super) fn score_hot_sentences(&mut self, tools: &mut Tools) {
         let (text, words) = (self.window.text(), &tools.sweep.words);
         let (mut scored, mut searched_from, mut start) = (0..self.scored_to, 0, 0);
-        for word in words.flagged(Flag::Hot).filter(|&word| words.is_word(word)) {
+        let hot = std::iter::successors(words.next_flagged(Flag::Hot, 0), |word| {
+            words.next_flagged(Flag::Hot, word + 1)
+        });
+        for word in hot.filter(|&word| words.is_word(word)) {
             let at = words.position(word);
             if !tools.sweep.own().contains(&at) || scored.contains(&at) {
                 continue;

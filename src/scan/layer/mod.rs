@@ -241,7 +241,7 @@ impl Layer {
             return;
         }
         let piece = self.decoded.source(0..self.decoded.bytes.len());
-        let may_go_on = is_rot13 || piece.len() > OVERLAP + BLOCK;
+        let may_go_on = is_rot13 || self.decoded.may_go_on && piece.len() > OVERLAP + BLOCK;
         *done_to = if may_go_on {
             piece.end.saturating_sub(OVERLAP).max(at + OVERLAP / 2)
         } else {

@@ -16,6 +16,8 @@ pub struct Scorer {
     /// The warmth of all words before each, and the number of words before each unit.
     warmth: Box<[u32; ROOM]>,
     words_before: Box<[u16; ROOM]>,
+    /// The key of each word.
+    keys: Box<[u64; ROOM]>,
     terms: Vec<u64>,
     /// The unit at which each term starts, and last the end of the units.
     places: Vec<u16>,
@@ -28,6 +30,7 @@ impl Scorer {
         Self {
             warmth: filled(0),
             words_before: filled(0),
+            keys: filled(0),
             terms: Vec::with_capacity(MAX_UNITS + 1),
             places: Vec::with_capacity(MAX_UNITS + 2),
         }
@@ -39,7 +42,11 @@ impl Scorer {
         for (index, (unit, words_before)) in
             units.iter().zip(&mut self.words_before[1..]).enumerate()
         {
-            let warmth = by_slot[key::slot(swept_key(units, index))] & traits::WARMTH;
+            let key = swept_key(units, index);
+            // Where no other follows a wide character, the sweep may know it with one from further on.
+            let warmth =
+                (by_slot[key::slot(key)] & traits::WARMTH) * u32::from(!key::is_lone_wide(key));
+            self.keys[usize::from(words) % ROOM] = key;
             sum += warmth * u32::from(unit.is_swept);
             words += u16::from(unit.is_swept);
             (self.warmth[usize::from(words) % ROOM], *words_before) = (sum, words);
@@ -96,13 +103,19 @@ impl Scorer {
 
     /// The greatest heat in these units.
     fn peak_heat(&self, units: Range<usize>) -> u32 {
-        let sums = &self.warmth
-            [self.words_before[units.start].into()..=self.words_before[units.end].into()];
-        let later = &sums[HEAT_WORDS.min(sums.len() - 1)..];
-        later
-            .iter()
-            .zip(sums)
-            .fold(0, |peak, (later, earlier)| peak.max(later - earlier))
+        let (first, end) = (
+            usize::from(self.words_before[units.start]),
+            usize::from(self.words_before[units.end]),
+        );
+        let (len, mut peak) = (HEAT_WORDS.min(end - first), 0);
+        for start in first..=end - len {
+            if self.warmth[start + len] - self.warmth[start] > peak {
+                let words = (start..start + len)
+                    .map(|word| (self.keys[word], self.warmth[word + 1] - self.warmth[word]));
+                peak = peak.max(wording::heat(words));
+            }
+        }
+        peak
     }
 }
 
@@ -154,7 +167,7 @@ fn swept_key(units: &[Unit], index: usize) -> u64 {
                 ..
             },
             ..,
-        ] => key::joined_wide(own, next).unwrap_or(own),
+        ] => key::joined_wide(own, next),
         _ => own,
     }
 }

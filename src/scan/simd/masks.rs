@@ -1,6 +1,9 @@
 //! From bit masks to the numbers of their set bits.
 
-use crate::alphabet::byte_table;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, i32x8, u8x32, u16x16, u32x8};
+
+use super::lanes::fence;
 
 /// The numbers of the set bits, the lowest first.
 #[inline(always)]
@@ -12,108 +15,130 @@ pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// For each byte of a mask and each of its values, the places of its first four bits.
-static PLACES: [[u64; 256]; 8] = {
-    let (mut tables, mut index) = ([[0; _]; _], 0);
-    while index < 8 {
-        tables[index] = byte_table!(bits => {
-            let (mut bits, mut places, mut lane) = (bits, 0, 0);
-            while bits != 0 && lane < 4 {
-                places |= (8 * index as u64 + bits.trailing_zeros() as u64) << (16 * lane);
-                (bits, lane) = (bits & (bits - 1), lane + 1);
-            }
-            places
-        });
-        index += 1;
+/// Writes the numbers of the set bits of one mask, which start at `first`, and counts them.
+///
+/// It suits a few bits, as it writes four without a branch. `list` needs room for 64.
+#[inline(always)]
+pub fn list_few_bits(mut bits: u64, first: usize, list: &mut [u16]) -> usize {
+    let count = bits.count_ones() as usize;
+    for four in list[..64].as_chunks_mut::<4>().0 {
+        for number in four {
+            *number = (first + bits.trailing_zeros() as usize) as u16;
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
+            break;
+        }
     }
-    tables
-};
+    count
+}
+
+/// How many masks [`list_bits`] takes at a time, and how many numbers it may write for them.
+pub const GROUP: usize = 4;
+pub const GROUP_ROOM: usize = 64 * GROUP + 32;
 
 /// Lists the numbers of the set bits of `masks`, which start at `first`, and counts them.
 ///
-/// It takes eight bits at a time without a branch, so at most four of each eight may be set.
-/// `list` needs room for 64 more numbers, which are little-endian.
+/// Each half of a mask has a lane, which gives up its lowest bit in each turn. `list` needs
+/// [`GROUP_ROOM`] after the numbers of any earlier group.
 #[inline(always)]
-pub fn list_spaced_bits(masks: &[[u8; 8]], first: usize, list: &mut [[u8; 2]]) -> usize {
-    const EACH_LANE: u64 = 0x0001_0001_0001_0001;
-    let (mut len, mut base) = (0, first as u64 * EACH_LANE);
-    for mask in masks {
-        let Some(room) = list[len..].first_chunk_mut::<64>() else {
-            break;
-        };
-        let all = u64::from_le_bytes(*mask);
-        for (index, &bits) in mask.iter().enumerate() {
-            let earlier = (all & !(u64::MAX << (8 * index))).count_ones() as usize;
-            let places = PLACES[index][usize::from(bits)] + base;
-            room[earlier..][..4]
-                .as_flattened_mut()
-                .copy_from_slice(&places.to_le_bytes());
+pub fn list_bits<S: Simd>(
+    simd: S,
+    masks: &[[[u8; 8]; GROUP]],
+    first: usize,
+    list: &mut [u16],
+) -> usize {
+    let (mut len, mut base) = (0, u16x16::splat(simd, first as u16));
+    for masks in masks {
+        let bytes = u8x32::from_slice(simd, masks.as_flattened());
+        let mut bits = little_endian(bytes.bitcast());
+        let room: &mut [_; GROUP_ROOM] = list[len..].first_chunk_mut().expect("the list has room");
+        let earliest = take_eight(&mut bits, base);
+        // A half with few bits writes over the start of the next, so the first round goes last.
+        if !bits.simd_eq(0).all_true() {
+            let second = take_eight(&mut bits, base);
+            if !bits.simd_eq(0).all_true() {
+                let third = take_eight(&mut bits, base);
+                put(take_eight(&mut bits, base), masks, &mut room[24..]);
+                put(third, masks, &mut room[16..]);
+            }
+            put(second, masks, &mut room[8..]);
         }
-        (len, base) = (len + all.count_ones() as usize, base + 64 * EACH_LANE);
+        len += put(earliest, masks, room);
+        base += 64 * GROUP as u16;
     }
     len
 }
 
-/// Like [`list_spaced_bits`], for masks of which most have a few bits anywhere.
+/// Writes eight numbers for each half of a mask after all those of the halves before. Counts the bits.
 #[inline(always)]
-pub fn list_few_bits(masks: &[[u8; 8]], first: usize, list: &mut [u16]) -> usize {
+fn put<S: Simd>(numbers: [u16x16<S>; 4], masks: &[[u8; 8]; GROUP], room: &mut [u16]) -> usize {
     let mut len = 0;
-    for (index, &mask) in masks.iter().enumerate() {
-        let (mut bits, base) = (u64::from_le_bytes(mask), (first + 64 * index) as u16);
-        let end = len + bits.count_ones() as usize;
-        for four in list[len..].as_chunks_mut::<4>().0 {
-            for number in four {
-                *number = base + bits.trailing_zeros() as u16;
-                bits &= bits.wrapping_sub(1);
-            }
-            if bits == 0 {
-                break;
-            }
-        }
-        len = end;
+    for (numbers, mask) in numbers.into_iter().zip(fence(masks)) {
+        let ((low, high), bits) = (numbers.split(), u64::from_le_bytes(*mask));
+        low.store_slice(&mut room[len..][..8]);
+        high.store_slice(&mut room[len + (bits as u32).count_ones() as usize..][..8]);
+        len += bits.count_ones() as usize;
     }
     len
+}
+
+/// Clears the lowest eight bits of each lane, and gives their numbers lane by lane.
+#[inline(always)]
+fn take_eight<S: Simd>(bits: &mut u32x8<S>, base: u16x16<S>) -> [u16x16<S>; 4] {
+    let lanes: [u8; 32] = std::array::from_fn(|at| (at / 8 * 32) as u8);
+    let lanes = u8x32::from_slice(bits.simd, &lanes) - 127;
+    let (early, late) = take_four(bits).interleave(take_four(bits));
+    let (a, b) = (little_endian(early).bitcast::<u8x32<S>>() + lanes).widen();
+    let (c, d) = (little_endian(late).bitcast::<u8x32<S>>() + (lanes + 128)).widen();
+    [a + base, b + base, c + base, d + base]
+}
+
+/// Clears the lowest four bits of each lane, and gives their exponents as floats in a byte each.
+#[inline(always)]
+fn take_four<S: Simd>(bits: &mut u32x8<S>) -> u32x8<S> {
+    let mut floats = [*bits; 4];
+    for float in &mut floats {
+        let rest = *bits & (*bits - 1);
+        let lowest: i32x8<S> = (*bits ^ rest).bitcast();
+        (*float, *bits) = (lowest.to_float::<f32x8<S>>().bitcast(), rest);
+    }
+    // The top bit makes a sign, which spoils the next byte; but no bit comes after it.
+    floats[0] >> 23 | floats[1] >> 15 | floats[2] >> 7 | floats[3] << 1
+}
+
+#[inline(always)]
+fn little_endian<S: Simd>(lanes: u32x8<S>) -> u32x8<S> {
+    if cfg!(target_endian = "big") {
+        lanes.swap_bytes()
+    } else {
+        lanes
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::dispatch;
+
     use super::*;
-    use crate::scan::simd::testing::noise;
-
-    fn plain(masks: &[[u8; 8]], first: usize) -> Vec<u16> {
-        let is_set = |bit: &usize| masks.as_flattened()[bit / 8] >> (bit % 8) & 1 != 0;
-        (0..64 * masks.len())
-            .filter(is_set)
-            .map(|bit| (first + bit) as u16)
-            .collect()
-    }
+    use crate::scan::simd::testing::{levels, noise};
 
     #[test]
-    fn spaced_bits_are_listed_in_order() {
-        let masks: Vec<_> = (0..200)
-            .map(|turn| noise(turn) & !(noise(turn) << 1))
-            .chain([0, u64::MAX / 3])
-            .map(u64::to_le_bytes)
-            .collect();
-        let mut list = vec![[0; 2]; 64 * masks.len()];
-        let len = list_spaced_bits(&masks, 128, &mut list);
-        assert!(
-            list[..len]
-                .iter()
-                .map(|&number| u16::from_le_bytes(number))
-                .eq(plain(&masks, 128))
-        );
-    }
-
-    #[test]
-    fn any_bits_are_listed_in_order() {
-        let masks: Vec<_> = (0..200)
-            .map(|turn| noise(turn) >> (turn % 64))
+    fn every_path_lists_bits_of_any_density_in_order() {
+        let masks: Vec<_> = (0..398)
+            .map(|turn| {
+                (0..turn / 80).fold(noise(turn), |bits, more| bits & noise(turn << (more + 9)))
+            })
             .chain([0, u64::MAX])
             .map(u64::to_le_bytes)
             .collect();
-        let mut list = vec![0; 64 * masks.len()];
-        let len = list_few_bits(&masks, 64, &mut list);
-        assert_eq!(list[..len], plain(&masks, 64));
+        let is_set = |bit: &usize| masks.as_flattened()[bit / 8] >> (bit % 8) & 1 != 0;
+        let expected = (0..64 * masks.len()).filter(is_set);
+        let expected: Vec<_> = expected.map(|bit| 64 + bit as u16).collect();
+        for level in levels() {
+            let mut list = vec![0; 64 * masks.len() + GROUP_ROOM];
+            let len = dispatch!(level, simd => list_bits(simd, masks.as_chunks().0, 64, &mut list));
+            assert_eq!(list[..len], expected, "{level:?}");
+        }
     }
 }

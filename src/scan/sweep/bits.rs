@@ -9,6 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::sparse::{Blocks, Sparse, bits_within};
 use super::{BLOCKS, ENCODED_RUN};
+use crate::scan::simd::masks::GROUP;
 
 /// Room for the last vector of any width to run over.
 const ROWS: usize = BLOCKS + 16;
@@ -17,24 +18,17 @@ const ROWS: usize = BLOCKS + 16;
 pub type Column = [[u8; 8]; ROWS];
 
 /// Deep in a run, which is mostly an image, only every third block is tried for text.
-static SELDOM_PROBED: Column = {
-    let (mut column, mut row) = ([[u8::MAX; 8]; ROWS], 0);
-    while row < ROWS {
-        column[row] = [0; 8];
-        row += 3;
-    }
-    column
-};
+const SELDOM_PROBED: u64 = 0x6DB6_DB6D_B6DB_6DB6;
 
 /// The masks of a stretch of blocks, with an empty block on each side.
 pub struct Columns {
     pub word: Column,
     pub letter: Column,
-    /// The rest of base64: digits, `+` and `/`.
-    pub base64_sign: Column,
+    /// The rest of base64, which is digits, `+` and `/`; and `>`.
+    pub sign: Column,
     /// `<` and `>`.
-    pub tag: Column,
-    pub tag_end: Column,
+    pub angle: Column,
+    /// Without the markers.
     pub non_ascii: Column,
     /// The first bytes of two-byte characters, and of longer ones.
     pub narrow: Column,
@@ -52,28 +46,26 @@ pub struct Findings {
     pub tag_starts: Sparse,
     /// The [`ENCODED_RUN`]th byte of a run of base64 characters, and its first byte in later blocks.
     pub encoded: Sparse,
-    /// The first byte of the first block that such a run fills, with the half block before or after it.
-    pub blobs: Sparse,
+    /// The first block that such a run fills, with the half block before or after it.
+    pub blobs: Blocks,
     /// The separator after a fourth lone letter.
     pub spelled: Sparse,
     /// The first tag after text, or a marker.
     pub joints: Sparse,
-    pub is_ascii: bool,
 }
 
 impl Findings {
     pub const EMPTY: Self = Self {
         starts: [[0; _]; _],
         encoded: Sparse::EMPTY,
-        blobs: Sparse::EMPTY,
+        blobs: Blocks::NONE,
         spelled: Sparse::EMPTY,
         joints: Sparse::EMPTY,
         tag_starts: Sparse::EMPTY,
-        is_ascii: true,
     };
 
     /// Takes the words that start at these offsets out of the running text, and may `keep` them apart.
-    #[inline]
+    #[inline(always)]
     pub fn drop_starts(&mut self, offsets: Range<usize>, keep: bool) {
         for block in offsets.start / 64..offsets.end.div_ceil(64) {
             let within = bits_within(block, &offsets);
@@ -93,9 +85,8 @@ impl Columns {
     pub const EMPTY: Self = Self {
         word: [[0; _]; _],
         letter: [[0; _]; _],
-        base64_sign: [[0; _]; _],
-        tag: [[0; _]; _],
-        tag_end: [[0; _]; _],
+        sign: [[0; _]; _],
+        angle: [[0; _]; _],
         non_ascii: [[0; _]; _],
         narrow: [[0; _]; _],
         wide: [[0; _]; _],
@@ -111,9 +102,8 @@ impl Columns {
         for column in [
             &mut self.word,
             &mut self.letter,
-            &mut self.base64_sign,
-            &mut self.tag,
-            &mut self.tag_end,
+            &mut self.sign,
+            &mut self.angle,
             &mut self.non_ascii,
         ] {
             column[blocks + 1] = [0; 8];
@@ -140,80 +130,127 @@ impl Columns {
 
     #[inline(always)]
     pub fn find<S: Simd>(&self, simd: S, blocks: usize, findings: &mut Findings) {
-        let Findings {
-            tag_starts,
-            encoded,
-            blobs,
-            spelled,
-            joints,
-            ..
-        } = findings;
-        for sparse in [tag_starts, encoded, blobs, spelled, joints] {
-            sparse.occupied = Blocks::NONE;
-        }
-        for block in (0..blocks.min(BLOCKS)).step_by(S::u64s::LEN) {
-            let at = Rows { simd, block };
-            let (word, letter) = (at.bits(&self.word), at.bits(&self.letter));
-            let (non_ascii, narrow) = (at.bits(&self.non_ascii), at.bits(&self.narrow));
-
-            let word_start = word.without(word.then(1));
-            let narrow_start = narrow.without(narrow.then(2));
-            let letter_ahead = at.ahead(&self.letter, 1) | at.ahead(&self.letter, 2);
-            let is_swept = at.ahead(&self.word, 1) & (letter.late | letter_ahead);
-            let starts =
-                word_start.mask() & is_swept | narrow_start.mask() | at.load(&self.wide, 8);
-            // Words are two bytes or more apart, even in broken text, which the listing relies on.
-            at.store(&mut findings.starts, starts & !(starts << 1));
-
-            // A slash may be a digit of the run, or end the path before it.
-            let base64 = letter | at.bits(&self.base64_sign);
-            let (run, slashless_run) = (base64.encoded_runs(), (base64 & word).encoded_runs());
-            let probes = run & !(run << 1) | slashless_run & !(slashless_run << 1);
-            let is_deep = all_set::<S>(base64.early & base64.late);
-            at.note(
-                &mut findings.encoded,
-                probes & !(is_deep & at.load(&SELDOM_PROBED, 0)),
+        findings.tag_starts.occupied = Blocks::NONE;
+        let (mut was_full, mut was_lone) = (0, 0);
+        for group in 0..blocks.min(BLOCKS).div_ceil(64) {
+            let rows = || {
+                (64 * group..blocks.min(64 * group + 64))
+                    .step_by(S::u64s::LEN)
+                    .map(|block| Rows {
+                        simd,
+                        block: block % BLOCKS / S::u64s::LEN * S::u64s::LEN,
+                    })
+            };
+            let (mut encoded, mut full, mut astride) = (0, 0, 0);
+            for at in rows() {
+                let base64 =
+                    at.bits(&self.letter) | at.bits(&self.sign).without(at.bits(&self.angle));
+                // A slash may be a digit of the run, or end the path before it.
+                let (run, slashless_run) = (
+                    base64.encoded_runs(),
+                    (base64 & at.bits(&self.word)).encoded_runs(),
+                );
+                encoded |= at.note(
+                    &mut findings.encoded,
+                    run & !(run << 1) | slashless_run & !(slashless_run << 1),
+                );
+                full |= at.place(base64.late.simd_eq(u64::MAX));
+                astride |= at.place(base64.early.simd_eq(u64::MAX));
+            }
+            findings
+                .encoded
+                .occupied
+                .set(group, encoded & !(full & astride & SELDOM_PROBED));
+            findings.blobs.set(
+                group,
+                astride & !(full << 1 | was_full >> 63) | full & !astride,
             );
-            let earlier = at.load(&self.letter, 0) | at.load(&self.base64_sign, 0);
-            let is_blob = all_set::<S>(base64.early) & !all_set::<S>(earlier)
-                | all_set::<S>(base64.late) & !all_set::<S>(base64.early);
-            at.note(&mut findings.blobs, is_blob & 1);
+            was_full = full;
 
-            let after_lone =
-                word_start.then(1).without(word) | narrow_start.then(2).without(non_ascii);
-            // Lists of digits are common, so the first and the last of the four must be letters.
-            let after_letter = after_lone & (letter | non_ascii).then(1);
-            let spelled = after_lone.between(after_letter, 2)
-                | after_lone.between(after_letter, 3)
-                | after_lone.between(after_letter, 4);
-            at.note(&mut findings.spelled, (spelled & after_letter).mask());
-
-            let (text_before, stops_before) = self.text_and_stops(at, 0);
-            let (text, stops) = self.text_and_stops(at, 8);
-            // An addition carries each place after text on to the next stop.
-            let carried_in =
-                (text_before | !stops_before & !((text_before << 1) + !stops_before)) >> 63;
-            // Text may come before a block that has no stop.
-            let carried_in = carried_in | all_set::<S>(!stops_before) & 1;
-            // A `<` with no word after it is no tag, so it counts as text.
-            let tag = at.load(&self.tag, 8);
-            let after_text =
-                ((text | tag) << 1 | carried_in | at.load(&self.tag, 0) >> 63) + !stops;
-            at.note(
-                &mut findings.joints,
-                after_text & tag | at.load(&self.markers, 8),
-            );
+            let (mut lone, mut joints) = (0, 0);
+            for at in rows() {
+                let (starts, has_lone_letters) = self.starts(at);
+                at.store(&mut findings.starts, starts);
+                lone |= at.place(has_lone_letters);
+                joints |= at.note(&mut findings.joints, self.joints(at));
+            }
+            // Two of four lone letters lie in the block of the last, or in the one before.
+            let (mut doubtful, mut spelled) = (lone | lone << 1 | was_lone >> 63, 0);
+            while doubtful != 0 {
+                let first = doubtful.trailing_zeros() as usize;
+                let at = Rows {
+                    simd,
+                    block: 64 * (group % (BLOCKS / 64)) + first.min(64 - S::u64s::LEN),
+                };
+                spelled |= at.note(&mut findings.spelled, self.spelled(at));
+                doubtful &= !(((1 << S::u64s::LEN) - 1) << first);
+            }
+            was_lone = lone;
+            findings.spelled.occupied.set(group, spelled);
+            findings.joints.occupied.set(group, joints);
         }
+        findings.starts[blocks..][..GROUP].fill([0; 8]);
     }
 
-    /// The bytes of words, and those together with `<` and `>`.
+    /// The starts of words, and whether a block has two words of one character, of which one is a letter.
+    #[inline(always)]
+    fn starts<S: Simd>(&self, at: Rows<S>) -> (S::u64s, S::mask64s) {
+        let (letter, later) = (at.load(&self.letter, 8), at.load(&self.letter, 9));
+        let has_letter = letter | letter >> 1 | letter >> 2 | (later | later << 1) << 6;
+        let (ascii, goes_on) = (
+            at.load(&self.word, 8) & !at.behind(&self.word, 1),
+            at.ahead(&self.word, 1),
+        );
+        let narrow = at.load(&self.narrow, 8) & !at.behind(&self.narrow, 2);
+        let starts = ascii & goes_on & has_letter | narrow | at.load(&self.wide, 8);
+        let lone = ascii & !goes_on | narrow & !(at.load(&self.non_ascii, 8) >> 2);
+        let has_lone_letters =
+            (lone & (lone - 1)).simd_ne(0) & (lone & (letter | narrow)).simd_ne(0);
+        // Words are two bytes or more apart, even in broken text, so there is room for them.
+        (starts & !(starts << 1), has_lone_letters)
+    }
+
+    #[inline(always)]
+    fn spelled<S: Simd>(&self, at: Rows<S>) -> S::u64s {
+        let (word, narrow, non_ascii) = (
+            at.bits(&self.word),
+            at.bits(&self.narrow),
+            at.bits(&self.non_ascii),
+        );
+        let after_lone = word.without(word.then(1)).then(1).without(word)
+            | narrow.without(narrow.then(2)).then(2).without(non_ascii);
+        // Lists of digits are common, so the first and the last of the four must be letters.
+        let after_letter = after_lone & (at.bits(&self.letter) | non_ascii).then(1);
+        let spelled = after_lone.between(after_letter, 2)
+            | after_lone.between(after_letter, 3)
+            | after_lone.between(after_letter, 4);
+        (spelled & after_letter).mask()
+    }
+
+    #[inline(always)]
+    fn joints<S: Simd>(&self, at: Rows<S>) -> S::u64s {
+        let (text_before, stops_before) = self.text_and_stops(at, 0);
+        let (text, stops) = self.text_and_stops(at, 8);
+        // An addition carries each place after text on to the next stop. Text may come before a block that has no stop.
+        let carried_in = text_before
+            | !stops_before & !((text_before << 1) + !stops_before)
+            | all_set::<S>(!stops_before);
+        let after_text = (text << 1 | carried_in >> 63) + !stops;
+        after_text & self.tags(at, 8) | at.load(&self.markers, 8)
+    }
+
+    #[inline(always)]
+    fn tags<S: Simd>(&self, at: Rows<S>, offset: usize) -> S::u64s {
+        at.load(&self.angle, offset) & !at.load(&self.sign, offset)
+    }
+
+    /// The bytes of words, and those together with `<` and `>`. A `<` with no word after it is no tag, so it counts as text.
     #[inline(always)]
     fn text_and_stops<S: Simd>(&self, at: Rows<S>, offset: usize) -> (S::u64s, S::u64s) {
-        let text = (at.load(&self.word, offset) | at.load(&self.non_ascii, offset))
-            & !at.load(&self.markers, offset);
+        let text = at.load(&self.word, offset) | at.load(&self.non_ascii, offset);
         (
-            text,
-            text | at.load(&self.tag, offset) | at.load(&self.tag_end, offset),
+            text | self.tags(at, offset),
+            text | at.load(&self.angle, offset),
         )
     }
 }
@@ -245,12 +282,23 @@ impl<S: Simd> Rows<S> {
         bytes.store_slice(column[self.block..][..S::u64s::LEN].as_flattened_mut());
     }
 
+    /// The bits of these blocks in their group of 64.
     #[inline(always)]
-    fn note(self, sparse: &mut Sparse, masks: S::u64s) {
+    fn place(self, blocks: S::mask64s) -> u64 {
+        blocks.to_bitmask() << (self.block % 64)
+    }
+
+    /// Stores `masks`, and [places](Self::place) those that are not empty.
+    #[inline(always)]
+    fn note(self, sparse: &mut Sparse, masks: S::u64s) -> u64 {
         self.store(&mut sparse.masks, masks);
-        sparse
-            .occupied
-            .add(self.block, masks.simd_ne(0).to_bitmask());
+        self.place(masks.simd_ne(0))
+    }
+
+    /// The places `count` bytes after those of `column`.
+    #[inline(always)]
+    fn behind(self, column: &Column, count: u32) -> S::u64s {
+        self.load(column, 8) << count | self.load(column, 7) >> (8 - count)
     }
 
     #[inline(always)]

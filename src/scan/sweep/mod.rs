@@ -5,20 +5,24 @@
 //! are slower than this whole scanner.
 
 mod bits;
-mod kernel;
+mod byte_kernels;
+mod joints;
 mod sparse;
+mod word_kernels;
 mod words;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
 
 use super::buffer::Buffer;
-use super::joints::{self, Joint};
+use super::cuts;
 use super::read::MIN_ASIDE;
 use super::simd::lanes::BLOCK;
-use super::simd::masks::set_bits;
 use super::window::Window;
+use crate::alphabet::key::WORD;
+use crate::alphabet::markup;
 use crate::rules::tables::Tables;
 use bits::{Columns, Findings};
 pub use words::{Flag, MAX_WORDS, Words};
@@ -40,7 +44,6 @@ const KEY_ROOM: usize = (1 << 16) + 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Oddity {
     Encoded,
-    Blob,
     Spelled,
 }
 
@@ -63,6 +66,8 @@ pub struct Sweep {
     pub words: Words,
     /// The places at which a word of running text may be cut.
     cuts: Vec<u16>,
+    /// Room for a list of any places.
+    places: Buffer<u16>,
 }
 
 impl Sweep {
@@ -77,6 +82,7 @@ impl Sweep {
             key_bytes,
             words: Words::new(),
             cuts: Vec::with_capacity(MAX_CUTS),
+            places: Buffer::with_capacity((BLOCKS + 1) * BLOCK),
         })
     }
 
@@ -98,22 +104,20 @@ impl Sweep {
         dispatch!(level, simd => self.classify(simd, &window.bytes[self.stretch.start..], blocks));
         dispatch!(level, simd => self.columns.find(simd, blocks, &mut self.findings));
         let edges = self.trim_edges(window.len, carry.markup);
-        carry.markup = self.follow_joints(window.text(), carry.markup, &mut on_cut);
+        carry.markup =
+            dispatch!(level, simd => self.follow_joints(simd, window, carry.markup, &mut on_cut));
         let key_bytes = self
             .key_bytes
             .first_chunk()
             .expect("the key bytes are made whole");
         let (words, findings) = (&mut self.words, &self.findings);
-        dispatch!(level, _simd => words.list(self.stretch.clone(), findings, edges));
-        dispatch!(level, _simd => words.look_up(tables, key_bytes, findings.is_ascii));
-        if !findings.is_ascii {
-            dispatch!(level, simd => words.bridge_gaps(simd, tables));
-        }
+        dispatch!(level, simd => words.list(simd, self.stretch.clone(), findings, edges));
+        dispatch!(level, simd => words.look_up(simd, tables, key_bytes));
         dispatch!(level, simd => words.weigh(simd, carry.heat));
         carry.heat = words.heat_before(self.own.end.saturating_sub(MARGIN));
         for at in self.cuts.drain(..).map(usize::from) {
-            let is_allowed_for =
-                words.allow_for_piece(at) && joints::hidden_traits(tables, window.text(), at) == 0;
+            let warmth = cuts::hidden_warmth(tables, window.text(), at);
+            let is_allowed_for = words.allow_for_piece(at, warmth.unwrap_or(0)) && warmth.is_some();
             if !is_allowed_for && self.own.contains(&at) {
                 on_cut(at);
             }
@@ -128,7 +132,7 @@ impl Sweep {
         key_blocks[blocks][..16].fill(0);
         let whole = &text.as_chunks().0[..blocks];
         for index in 0..blocks {
-            kernel::classify(
+            byte_kernels::classify(
                 simd,
                 &whole[index],
                 &mut key_blocks[index],
@@ -136,14 +140,12 @@ impl Sweep {
                 index + 1,
             );
         }
-        self.findings.is_ascii = true;
         columns.non_ascii_blocks(simd, blocks).for_each(
             0..blocks,
             #[inline(always)]
             |index| {
-                self.findings.is_ascii = false;
                 if let Some(block) = text[index * BLOCK..].first_chunk() {
-                    kernel::classify_non_ascii(
+                    byte_kernels::classify_non_ascii(
                         simd,
                         block,
                         &mut key_blocks[index],
@@ -173,9 +175,11 @@ impl Sweep {
     /// Takes the words of inline tags out of the sentences that run across them, as the reader does.
     ///
     /// `markup`, and the result for the next sweep, are as in [`Carry`].
-    fn follow_joints(
+    #[inline(always)]
+    fn follow_joints<S: Simd>(
         &mut self,
-        text: &[u8],
+        simd: S,
+        window: &Window,
         markup: usize,
         mut on_cut: impl FnMut(usize),
     ) -> usize {
@@ -183,36 +187,44 @@ impl Sweep {
         let next_start = self.own.end.saturating_sub(MARGIN);
         let mut markup_end = start + markup;
         let mut carried_to = markup_end;
-        self.findings
+        let places = self.places.grow_to(end - start + BLOCK);
+        let count = self
+            .findings
             .joints
-            .occupied
-            .for_each(0..(end - start) / BLOCK, |block| {
-                for bit in set_bits(u64::from_le_bytes(self.findings.joints.masks[block])) {
-                    let at = start + block * BLOCK + bit;
-                    let is_in_tag = at < markup_end;
-                    let is_cut = match joints::judge(text, at) {
-                        Joint::Harmless => false,
-                        Joint::Cut => true,
-                        // A tag inside a comment.
-                        Joint::Tags { .. } if is_in_tag => true,
-                        Joint::Tags { len, is_glued } => {
-                            markup_end = at + len;
-                            let offsets = at - start..markup_end.min(end) - start;
-                            self.findings.drop_starts(offsets, len >= MIN_ASIDE);
-                            if at < next_start {
-                                carried_to = markup_end;
-                            }
-                            is_glued
-                        }
-                    };
-                    if is_cut && !is_in_tag && self.cuts.len() < MAX_CUTS {
-                        self.cuts.push(at as u16);
-                    } else if is_cut && self.own.contains(&at) {
-                        on_cut(at);
-                    }
+            .list(0..(end - start) / BLOCK, start, places);
+        let text = window.text();
+        for at in places[..count].iter().map(|&at| usize::from(at)) {
+            let is_in_tag = at < markup_end;
+            let is_cut = if text[at] != b'<' {
+                cuts::marker_cuts(text, at)
+            } else if is_in_tag {
+                // It is inside a comment, or was taken for a joint since a block before it is blank.
+                cuts::follows_text(text, at) && markup::inline_end(text, at).is_some()
+            } else if let Some((next, is_glued)) = joints::follow(simd, window, at) {
+                markup_end = next;
+                let offsets = at - start..next.min(end) - start;
+                self.findings.drop_starts(offsets, next - at >= MIN_ASIDE);
+                if at < next_start {
+                    carried_to = next;
                 }
-            });
+                is_glued && cuts::tags_cut(text, at..next)
+            } else {
+                false
+            };
+            if is_cut && !is_in_tag && self.cuts.len() < MAX_CUTS {
+                self.cuts.push(at as u16);
+            } else if is_cut && self.own.contains(&at) {
+                on_cut(at);
+            }
+        }
         carried_to.saturating_sub(next_start)
+    }
+
+    /// The length of the ASCII word at the place `at`, up to 16.
+    #[inline(always)]
+    pub fn ascii_len<S: Simd>(&self, simd: S, at: usize) -> usize {
+        let bytes = u8x16::from_slice(simd, &self.key_bytes[at - self.stretch.start..][..16]);
+        ((bytes & WORD).simd_eq(0).to_bitmask() | 1 << 16).trailing_zeros() as usize
     }
 
     /// The part of the window that was asked for.
@@ -220,17 +232,26 @@ impl Sweep {
         &self.own
     }
 
-    /// Reports each oddity of one kind with its place in the text.
+    fn own_blocks(&self) -> Range<usize> {
+        let margin = (self.own.start - self.stretch.start) / BLOCK;
+        margin..margin + self.own.len() / BLOCK
+    }
+
+    /// Reports the start of the first block that each long base64 run fills, with the half block before or after it.
+    pub fn blobs(&self, mut report: impl FnMut(usize)) {
+        self.findings.blobs.for_each(self.own_blocks(), |block| {
+            report(self.stretch.start + block * BLOCK)
+        });
+    }
+
+    /// The places of the oddities of one kind.
     #[inline(always)]
-    pub fn oddities(&self, oddity: Oddity, mut report: impl FnMut(usize)) {
+    pub fn oddities(&mut self, oddity: Oddity) -> impl Iterator<Item = usize> {
         let column = match oddity {
             Oddity::Encoded => &self.findings.encoded,
-            Oddity::Blob => &self.findings.blobs,
             Oddity::Spelled => &self.findings.spelled,
         };
-        let margin = (self.own.start - self.stretch.start) / BLOCK;
-        column.for_each(margin..margin + self.own.len() / BLOCK, |offset| {
-            report(self.stretch.start + offset)
-        });
+        let count = column.list(self.own_blocks(), self.stretch.start, &mut self.places);
+        self.places[..count].iter().map(|&at| at.into())
     }
 }

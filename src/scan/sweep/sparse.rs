@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::BLOCKS;
 use super::bits::Column;
-use crate::scan::simd::masks::set_bits;
+use crate::scan::simd::masks::{list_few_bits, set_bits};
 
 /// A column that is mostly empty.
 #[repr(C, align(64))]
@@ -25,6 +25,12 @@ impl Blocks {
     #[inline(always)]
     pub fn add(&mut self, first: usize, bits: u64) {
         self.0[first % BLOCKS / 64] |= bits << (first % 64);
+    }
+
+    /// Sets which of the `group`th 64 blocks it has.
+    #[inline(always)]
+    pub fn set(&mut self, group: usize, bits: u64) {
+        self.0[group] = bits;
     }
 
     #[inline(always)]
@@ -56,17 +62,21 @@ impl Sparse {
         occupied: Blocks::NONE,
     };
 
-    /// Reports the offset of each set bit in these blocks.
+    /// Lists the offset of each set bit in these blocks, and counts them. `list` needs room for 64 more.
     #[inline(always)]
-    pub fn for_each(&self, blocks: Range<usize>, mut report: impl FnMut(usize)) {
+    pub fn list(&self, blocks: Range<usize>, first: usize, list: &mut [u16]) -> usize {
+        let mut len = 0;
         self.occupied.for_each(
             blocks,
             #[inline(always)]
             |block| {
-                for bit in set_bits(u64::from_le_bytes(self.masks[block])) {
-                    report(64 * block + bit);
-                }
+                len += list_few_bits(
+                    u64::from_le_bytes(self.masks[block]),
+                    first + 64 * block,
+                    &mut list[len..],
+                );
             },
         );
+        len
     }
 }

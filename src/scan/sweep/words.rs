@@ -9,14 +9,13 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x32;
 
 use super::bits::Findings;
-use super::{BLOCKS, KEY_ROOM, kernel};
-use crate::alphabet::byte_table;
+use super::{BLOCKS, KEY_ROOM, word_kernels};
 use crate::alphabet::key::{self, SLOTS};
-use crate::alphabet::wording::{HEAT_WORDS, HOT};
+use crate::alphabet::wording::{self, HEAT_WORDS, HOT};
 use crate::rules::tables::{Sieve, Tables, traits};
 use crate::scan::buffer::Buffer;
 use crate::scan::simd::lanes::BLOCK;
-use crate::scan::simd::masks::{list_few_bits, list_spaced_bits, set_bits};
+use crate::scan::simd::masks::{GROUP, GROUP_ROOM, list_bits, set_bits};
 
 /// More than the words of a sweep, of which each takes two bytes or more.
 pub const MAX_WORDS: usize = Sieve::PLANE;
@@ -31,10 +30,10 @@ const FIRST: usize = 64;
 /// What the sweep can tell of all words at once.
 #[derive(Clone, Copy)]
 pub enum Flag {
-    /// It may have a role on its own, or with the next word.
+    /// It may have a role on its own, or with the word before.
     Alone,
     Paired,
-    /// The words up to it lean towards injection.
+    /// It is warm, and the words up to it may be hot.
     Hot,
 }
 
@@ -46,8 +45,9 @@ pub struct Words {
     origin: usize,
     /// The edges, and whether text lies beyond each.
     edges: [(usize, bool); 4],
+    has_pieces: bool,
     /// Where each word starts in the stretch.
-    offsets: Buffer<[u8; 2]>,
+    offsets: Buffer<u16>,
     keys: Buffer<u64>,
     traits: Buffer<u32>,
     /// Each byte of the traits on its own, so that one vector holds it for many words.
@@ -61,6 +61,7 @@ impl Words {
         planes.grow_to(PLANES_ROOM);
         Self {
             origin: 0,
+            has_pieces: false,
             edges: [(0, false); _],
             offsets: Buffer::with_capacity(MAX_WORDS),
             keys: Buffer::with_capacity(MAX_WORDS),
@@ -80,26 +81,27 @@ impl Words {
     }
 
     #[inline(always)]
-    pub(super) fn list(
+    pub(super) fn list<S: Simd>(
         &mut self,
+        simd: S,
         stretch: Range<usize>,
         findings: &Findings,
         [first, last]: [Option<usize>; 2],
     ) {
-        let starts = &findings.starts[..stretch.len() / BLOCK];
-        self.offsets.grow_to(FIRST + stretch.len() / 2 + 2 * 64);
-        let text_end = FIRST + list_spaced_bits(starts, 0, &mut self.offsets[FIRST..]);
-        let mut tags_end = text_end + 2;
-        findings.tag_starts.occupied.for_each(
-            0..starts.len(),
-            #[inline(always)]
-            |block| {
-                let starts = &findings.tag_starts.masks[block..=block];
-                tags_end += list_spaced_bits(starts, block * BLOCK, &mut self.offsets[tags_end..]);
-            },
-        );
+        let groups = stretch.len().div_ceil(GROUP * BLOCK);
+        let offsets = self
+            .offsets
+            .grow_to(FIRST + stretch.len() / 2 + 2 * GROUP_ROOM);
+        let starts = &findings.starts.as_chunks().0[..groups];
+        let text_end = FIRST + list_bits(simd, starts, 0, &mut offsets[FIRST..]);
+        let in_tags = &mut offsets[text_end + 2..];
+        let tags_end = text_end
+            + 2
+            + findings
+                .tag_starts
+                .list(0..stretch.len() / BLOCK, 0, in_tags);
         let (opens, closes) = (first.is_some(), last.is_some());
-        self.origin = stretch.start;
+        (self.origin, self.has_pieces) = (stretch.start, false);
         self.edges = [
             (FIRST - 1, opens),
             (text_end, closes),
@@ -108,68 +110,63 @@ impl Words {
         ];
         let (first, last) = (first.unwrap_or(0), last.unwrap_or(stretch.len()));
         for ((edge, _), offset) in self.edges.into_iter().zip([first, last, 0, last]) {
-            self.offsets[edge] = (offset as u16).to_le_bytes();
+            self.offsets[edge] = offset as u16;
         }
     }
 
     #[inline(always)]
-    pub(super) fn look_up(&mut self, tables: &Tables, key_bytes: &[u8; KEY_ROOM], is_ascii: bool) {
+    pub(super) fn look_up<S: Simd>(
+        &mut self,
+        simd: S,
+        tables: &Tables,
+        key_bytes: &[u8; KEY_ROOM],
+    ) {
         let end = self.end();
-        self.keys.grow_to(end + 64);
-        self.traits.grow_to(end + 64);
-        if is_ascii {
-            self.look_up_with::<true>(tables, key_bytes);
-        } else {
-            self.look_up_with::<false>(tables, key_bytes);
+        let groups = self.groups();
+        let keys = self.keys.grow_to(end + 128).as_chunks_mut::<64>().0;
+        let traits = self.traits.grow_to(end + 128).as_chunks_mut::<64>().0;
+        let by_slot: &[_; SLOTS] = tables
+            .traits
+            .first_chunk()
+            .expect("the compiler fills the table");
+        let mut was_ascii = true;
+        // Making keys keeps the vector units busy, so meanwhile the group before is looked up.
+        for group in groups.clone() {
+            let ([earlier, keys], traits) = (
+                keys[group - 1..].first_chunk_mut().expect("there is room"),
+                &mut traits[group - 1],
+            );
+            let offsets: &[_; 65] = self.offsets[64 * group..]
+                .first_chunk()
+                .expect("there is room");
+            let own = offsets.first_chunk().expect("it is longer");
+            if !was_ascii {
+                word_kernels::look_up_foreign(by_slot, earlier, traits);
+            } else if word_kernels::ascii_keys(
+                simd,
+                key_bytes,
+                own,
+                keys,
+                #[inline(always)]
+                |word| {
+                    traits[word] = by_slot[key::slot(earlier[word])];
+                },
+            ) {
+                continue;
+            }
+            let lone = word_kernels::keys(simd, key_bytes, own, keys);
+            was_ascii = lone.is_none();
+            // The reader joins a wide character before a gap with the one after the gap.
+            for word in set_bits(lone.unwrap_or(0)) {
+                let next = key::first_eight(&key_bytes[offsets[word + 1].into()..]);
+                keys[word] = key::joined_wide(keys[word], next);
+            }
         }
+        word_kernels::look_up_foreign(by_slot, &keys[groups.end - 1], &mut traits[groups.end - 1]);
         self.traits[end..][..64].fill(0);
         for (edge, is_open) in self.edges {
             self.keys[edge] = EDGE;
             self.traits[edge] = if is_open { traits::SIGNS } else { 0 };
-        }
-    }
-
-    #[inline(always)]
-    fn look_up_with<const IS_ASCII: bool>(&mut self, tables: &Tables, key_bytes: &[u8; KEY_ROOM]) {
-        static SCRIPTS: [u32; 256] =
-            byte_table!(first => if first & key::FOREIGN == 0 { 0 } else { traits::FOREIGN });
-        let by_slot = &tables.traits[..SLOTS];
-        let eights = FIRST / 8..self.end().div_ceil(8);
-        let offsets = &self.offsets.as_chunks::<8>().0[eights.clone()];
-        let keys = &mut self.keys.as_chunks_mut::<8>().0[eights.clone()];
-        let traits = &mut self.traits.as_chunks_mut::<8>().0[eights];
-        for ((offsets, keys), traits) in offsets.iter().zip(keys).zip(traits) {
-            for index in 0..8 {
-                let bytes = key_bytes[u16::from_le_bytes(offsets[index]).into()..].first_chunk();
-                let bytes = bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes));
-                keys[index] = if IS_ASCII {
-                    key::ascii_key(bytes)
-                } else {
-                    key::key(bytes)
-                };
-                traits[index] = by_slot[key::slot(keys[index])];
-                if !IS_ASCII {
-                    traits[index] |= SCRIPTS[usize::from(bytes as u8)];
-                }
-            }
-        }
-    }
-
-    /// Keys a wide character before a gap with the one after the gap, since the reader joins them.
-    #[inline(always)]
-    pub(super) fn bridge_gaps<S: Simd>(&mut self, simd: S, tables: &Tables) {
-        for group in self.groups() {
-            let lone = kernel::lone_wide(simd, &self.keys.as_chunks().0[group]);
-            for word in set_bits(lone).map(|bit| 64 * group + bit) {
-                if word + 1 < self.end()
-                    && let Some(key) = key::joined_wide(self.keys[word], self.keys[word + 1])
-                {
-                    let joined = tables.traits[key::slot(key)];
-                    let warmth = (joined & traits::WARMTH).max(self.traits[word] & traits::WARMTH);
-                    (self.keys[word], self.traits[word]) =
-                        (key, joined & !traits::WARMTH | warmth | traits::FOREIGN);
-                }
-            }
         }
     }
 
@@ -182,82 +179,105 @@ impl Words {
         [_, second[FIRST - 1], third[FIRST - 1], high[FIRST - 1]] =
             self.traits[FIRST - 1].to_le_bytes();
         low[FIRST - HEAT_WORDS..FIRST].copy_from_slice(&heat);
-        for group in groups.clone() {
+        let mut scales = word_kernels::Scales::new(simd, heat);
+        let traits = self.traits.as_chunks().0;
+        for half in 2 * groups.start..2 * groups.end {
             let planes =
-                [&mut *low, second, third, high].map(|plane| &mut plane.as_chunks_mut().0[group]);
-            kernel::split_bytes(simd, &self.traits.as_chunks().0[group], planes);
-        }
-        for group in groups {
-            let (low, second) = (
-                low[64 * group - HEAT_WORDS..].first_chunk(),
-                &second.as_chunks().0[group],
-            );
-            if let Some(low) = low {
-                for (column, bits) in self.flags.iter_mut().zip(kernel::weigh(simd, low, second)) {
-                    column[group] = bits.to_le_bytes();
-                }
+                [&mut *low, second, third, high].map(|plane| &mut plane.as_chunks_mut().0[half]);
+            let flags = scales.weigh(word_kernels::split_bytes(simd, &traits[half], planes));
+            for (column, bits) in self.flags.iter_mut().zip(flags) {
+                column.as_flattened_mut().as_chunks_mut().0[half] = bits.to_le_bytes();
             }
+        }
+        for column in &mut self.flags {
+            column[groups.end..][..GROUP].fill([0; 8]);
         }
     }
 
     /// The warmth of the last words of running text before the place `at`.
     pub(super) fn heat_before(&self, at: usize) -> Heat {
-        let next = self.first_word_from(at);
+        // It is asked for near the end.
+        let later = (FIRST..self.edges[1].0)
+            .rev()
+            .take_while(|&word| self.position(word) >= at);
+        let next = self.edges[1].0 - later.count();
         let warmth = &self.planes[next - HEAT_WORDS..next];
         std::array::from_fn(|word| warmth[word] & traits::WARMTH as u8)
     }
 
     /// Whether the words up to `word` are hot without those that start before the place `start`.
     pub fn is_hot_since(&self, word: usize, start: usize) -> bool {
-        let warmth = |word: usize| {
-            // The words of the last sweep have no place here.
-            let counts = word < FIRST || self.position(word) >= start;
-            (u32::from(self.planes[word]) & traits::WARMTH) * u32::from(counts)
-        };
-        (word + 1 - HEAT_WORDS..=word).map(warmth).sum::<u32>() >= HOT.into()
+        let first = word + 1 - HEAT_WORDS;
+        // The words of the last sweep have neither a key nor a place here.
+        let carried = self.planes[first.min(FIRST)..FIRST]
+            .iter()
+            .map(|&warmth| u32::from(warmth));
+        let own = first.max(FIRST)..word + 1;
+        let words = self.of(own.clone()).zip(&self.offsets[own]);
+        let words = words.map(|((key, traits), &offset)| {
+            (
+                key,
+                (traits & traits::WARMTH) * u32::from(self.origin + usize::from(offset) >= start),
+            )
+        });
+        carried.sum::<u32>() + wording::heat(words) >= HOT.into()
     }
 
     /// Makes the first word of running text after the place `at` belong to every class, as an edge does.
     ///
     /// It is the piece of a cut word, so it puts the words around it further apart than they are.
-    /// False if that is not enough, since they might be hot without it.
-    pub fn allow_for_piece(&mut self, at: usize) -> bool {
+    /// False if that is not enough, since they might be hot without it and with the word's `warmth`.
+    pub fn allow_for_piece(&mut self, at: usize, warmth: u32) -> bool {
         let word = self.first_word_from(at);
+        self.has_pieces = true;
         self.traits[word] |= traits::SIGNS;
         for (plane, signs) in traits::SIGNS.to_le_bytes().into_iter().enumerate() {
             self.planes[plane * MAX_WORDS + word] |= signs;
         }
-        let around = &self.planes[word - 2 * HEAT_WORDS..self.end().min(word + 2 * HEAT_WORDS)];
-        around
-            .iter()
-            .map(|&low| u32::from(low) & traits::WARMTH)
-            .sum::<u32>()
-            < HOT.into()
+        // Each word may come in two pieces.
+        (0..=2 * HEAT_WORDS).step_by(4).all(|back| {
+            let first = word - back;
+            let run = &self.planes[first..self.end().min(first + 2 * HEAT_WORDS + 4)];
+            run.iter()
+                .map(|&low| u32::from(low) & traits::WARMTH)
+                .sum::<u32>()
+                + warmth
+                < HOT.into()
+        })
     }
 
     fn first_word_from(&self, at: usize) -> usize {
         let offsets = &self.offsets[FIRST..self.edges[1].0];
-        FIRST
-            + offsets.partition_point(|&offset| {
-                self.origin + usize::from(u16::from_le_bytes(offset)) < at
-            })
+        FIRST + offsets.partition_point(|&offset| self.origin + usize::from(offset) < at)
     }
 
     /// Lists the words that have a flag. It suits one that many have.
     #[inline(always)]
-    pub fn list_flagged<'l>(&self, flag: Flag, list: &'l mut Buffer<u16>) -> &'l [u16] {
-        let list = list.grow_to(self.end());
-        let len = list_few_bits(&self.flags[flag as usize][self.groups()], FIRST, list);
+    pub fn list_flagged<'l, S: Simd>(
+        &self,
+        simd: S,
+        flag: Flag,
+        list: &'l mut Buffer<u16>,
+    ) -> &'l [u16] {
+        let (list, groups) = (list.grow_to(self.end() + GROUP_ROOM), self.groups());
+        let flags = self.flags[flag as usize][groups.start..].as_chunks().0;
+        let len = list_bits(simd, &flags[..groups.len().div_ceil(GROUP)], FIRST, list);
         &list[..len]
     }
 
-    /// The words that have a flag that few have.
-    #[inline(always)]
-    pub fn flagged(&self, flag: Flag) -> impl Iterator<Item = usize> {
-        self.groups().flat_map(move |group| {
-            set_bits(u64::from_le_bytes(self.flags[flag as usize][group]))
-                .map(move |bit| 64 * group + bit)
-        })
+    /// The first word from `first` on that has a flag that few have.
+    #[inline]
+    pub fn next_flagged(&self, flag: Flag, first: usize) -> Option<usize> {
+        let (flags, first) = (
+            &self.flags[flag as usize][..self.groups().end],
+            first.max(FIRST),
+        );
+        let later = u64::from_le_bytes(*flags.get(first / 64)?) >> (first % 64);
+        if later != 0 {
+            return Some(first + later.trailing_zeros() as usize);
+        }
+        let group = (first / 64 + 1..flags.len()).find(|&group| flags[group] != [0; 8])?;
+        Some(64 * group + u64::from_le_bytes(flags[group]).trailing_zeros() as usize)
     }
 
     #[inline(always)]
@@ -271,7 +291,7 @@ impl Words {
 
     #[inline(always)]
     pub fn keys(&self) -> &[u64] {
-        &self.keys
+        &self.keys[..self.end() + 64]
     }
 
     /// The words of the same part as `word`, with its edges.
@@ -292,16 +312,28 @@ impl Words {
         self.traits(word) & traits::SIGNS == traits::SIGNS
     }
 
-    /// Whether it is neither an edge nor a piece.
+    /// Whether these words lie between two edges, and none is a piece.
     #[inline(always)]
-    pub fn is_whole(&self, word: usize) -> bool {
-        self.key(word) != EDGE && !self.is_wild(word)
+    pub fn are_whole(&self, mut words: Range<usize>) -> bool {
+        let part = self.part_of(words.start);
+        part.start < words.start
+            && words.end < part.end
+            && !(self.has_pieces && words.any(|word| self.is_wild(word)))
     }
 
     /// Where in the window a word starts.
     #[inline(always)]
     pub fn position(&self, word: usize) -> usize {
-        self.origin + usize::from(u16::from_le_bytes(self.offsets[word]))
+        self.origin + usize::from(self.offsets[word])
+    }
+
+    /// The keys and the traits of these words.
+    #[inline(always)]
+    fn of(&self, words: Range<usize>) -> impl Iterator<Item = (u64, u32)> {
+        self.keys[words.clone()]
+            .iter()
+            .copied()
+            .zip(self.traits[words].iter().copied())
     }
 
     #[inline(always)]
@@ -320,6 +352,16 @@ impl Words {
 pub struct Signs<'w>(&'w [u8; PLANES_ROOM]);
 
 impl Signs<'_> {
+    /// A bit for each of the 32 words from `first` on that has one of these `signs`, which lie in one byte.
+    #[inline(always)]
+    pub fn find<S: Simd>(self, simd: S, first: usize, signs: u32) -> u32 {
+        let plane = (signs | 1).ilog2() as usize / 8;
+        let bytes = u8x32::from_slice(simd, &self.0[plane * MAX_WORDS + first % MAX_WORDS..][..32]);
+        (bytes & (signs >> (8 * plane)) as u8)
+            .simd_ne(0)
+            .to_bitmask() as u32
+    }
+
     /// Whether some word that `sieve` looks at from `word` has its sign.
     #[inline(always)]
     pub fn pass<S: Simd>(self, simd: S, word: u16, sieve: &Sieve) -> bool {

@@ -1,6 +1,7 @@
 //! Reads one character, which may be written as an HTML entity or a backslash or percent escape.
 
 use crate::alphabet::first_char;
+use crate::alphabet::key::word_len;
 
 /// The most input that one character can take.
 pub const MAX_LEN: usize = 48;
@@ -26,6 +27,12 @@ pub fn next_char(input: &[u8]) -> Option<(char, usize)> {
         (c, len) = (meant, len + more);
     }
     Some((c, len))
+}
+
+/// Whether `rest` starts with a word and a semicolon, as the name of an entity does.
+#[inline]
+pub fn is_name(rest: &[u8]) -> bool {
+    rest.get(word_len(rest)) == Some(&b';')
 }
 
 /// A colour or cursor code of a terminal shows nothing and hides nothing, like a soft hyphen.
@@ -113,10 +120,7 @@ fn entity(rest: &[u8]) -> Option<(char, usize)> {
 }
 
 fn named_entity(rest: &[u8]) -> Option<(char, usize)> {
-    let len = 1 + rest
-        .iter()
-        .position(|byte| !byte.is_ascii_alphanumeric())
-        .filter(|&end| rest[end] == b';')?;
+    let len = is_name(rest).then(|| word_len(rest) + 1)?;
     let mut name = [b'&'; MAX_LEN];
     name[1..=len].copy_from_slice(&rest[..len]);
     Some((first_char(htmlize::ENTITIES.get(&name[..=len])?)?, len))

@@ -14,10 +14,9 @@ use fearless_simd::{Level, dispatch};
 use super::buffer::Buffer;
 use super::simd::lanes::BLOCK;
 use super::sweep::SPAN;
-use super::window::{Utf8, Window};
+use super::window::{Change, Utf8, Window};
 use super::{Disguise, Disguises};
 use crate::alphabet::fold::{Folded, fold, look_alike};
-use crate::alphabet::key::first_eight;
 use crate::alphabet::{SMUGGLED_END, SMUGGLED_START, SOFT, ZERO_WIDTH_RUN, last_char};
 pub use kernel::STRIP;
 use recent::Recent;
@@ -65,90 +64,146 @@ impl Uncover {
         window.reserve(input.len().min(len + LOOKAHEAD));
         let count =
             dispatch!(level, simd => kernel::list_foldable(simd, input, len, &mut self.places));
-        dispatch!(level, _simd => self.fold_places(count, input, len, offset, window))
-    }
-
-    /// Folds the characters at the first `count` places, and copies the rest.
-    #[inline(always)]
-    fn fold_places(
-        &mut self,
-        count: usize,
-        input: &[u8],
-        len: usize,
-        offset: usize,
-        window: &mut Window,
-    ) -> usize {
-        let mut at = 0;
-        for index in 0..count {
-            let place = usize::from(self.places[index]);
-            if !(at..len).contains(&place) {
-                continue;
-            }
-            window.extend(&input[at..], place - at);
-            let rest = &input[place..];
-            at = match self.recent.get(first_eight(rest)) {
-                Some(known) => {
-                    let end = place + usize::from(known.len);
-                    let source = offset + place - drop_backslashes(rest, window)..offset + end;
-                    window.replace(source, known.folded, known.disguises, known.deliberate);
-                    end
-                }
-                None => self.fold_char(input, place, offset, window),
-            };
-            // The kernel flags only the character before a stray byte, or before a change of script.
-            while let Some(&byte @ 0x80..) = input.get(at)
-                && (byte < 0xC0 || kernel::is_mixable(byte) && ends_in_letter(window))
-                && at < len + BLOCK / 2
-            {
-                at = self.fold_char(input, at, offset, window);
-            }
-        }
-        window.extend(&input[at..], len.saturating_sub(at));
+        let (places, recent) = (&self.places[..count], &mut self.recent);
+        let beyond = places
+            .iter()
+            .rev()
+            .take_while(|&&place| usize::from(place) >= len)
+            .count();
+        let at = fold_places(
+            &places[..count - beyond],
+            recent,
+            input,
+            len,
+            offset,
+            window,
+        );
+        window.end().extend(&input[at..], len.saturating_sub(at));
         at.max(len)
     }
+}
 
-    /// Folds the character at `at`, and tells where the next one starts.
-    #[inline(never)]
-    fn fold_char(&mut self, input: &[u8], at: usize, offset: usize, window: &mut Window) -> usize {
-        let Some((c, len)) = escape::next_char(&input[at..]) else {
-            window.replace(
-                offset + at..offset + at + 1,
-                Utf8::of(' '),
-                Disguises::NONE,
-                false,
-            );
-            return at + 1;
+/// Folds the characters at these places, copies the input between them, and tells how far it got.
+fn fold_places(
+    mut places: &[u16],
+    recent: &mut Recent,
+    input: &[u8],
+    len: usize,
+    offset: usize,
+    window: &mut Window,
+) -> usize {
+    let mut at = 0;
+    loop {
+        at = fold_known(&mut places, recent, input, at, offset, window);
+        let Some(&place) = places.split_off_first() else {
+            return at;
         };
-        if len == 1 {
-            window.copy(Utf8::of(c));
-            return at + 1;
+        window.end().extend(&input[at..], usize::from(place) - at);
+        at = fold_char(recent, input, place.into(), offset, window);
+        // The kernel lists only the character before a stray byte, or before a change of script.
+        while let Some(&byte @ 0x80..) = input.get(at)
+            && (byte < 0xC0 || kernel::is_mixable(byte) && ends_in_letter(window))
+            && at < len + BLOCK / 2
+        {
+            at = fold_char(recent, input, at, offset, window);
         }
-        let (written, rest) = (&input[at..], &input[at + len..]);
-        let range = offset + at - drop_backslashes(written, window)..offset + at + len;
-        let escaped = if written[0].is_ascii() {
-            Disguise::Escaped.into()
-        } else {
-            Disguises::NONE
-        };
-        let mut replace = |folded: char, disguises, deliberate| {
-            self.recent
-                .note(written, len, folded, disguises, deliberate);
-            window.replace(range.clone(), Utf8::of(folded), disguises, deliberate);
-        };
-        match fold(c) {
-            Folded::Invisible => push_invisible(Source { c, range, escaped }, rest, window),
-            Folded::Dropped => window.replace(range, Utf8::raw(b""), escaped, false),
-            Folded::Ligature(letters) => window.replace(range, Utf8::raw(&letters), escaped, false),
-            Folded::Imitation(letter) => replace(letter, escaped | Disguise::LookAlike, true),
-            Folded::Plain(plain @ '\u{370}'..='\u{58F}') => {
-                push_mixable(Source { c, range, escaped }, plain, rest, window);
-            }
-            Folded::Plain(plain) if plain == c && escaped.is_empty() => window.copy(Utf8::of(c)),
-            // Escaping a letter that needs no escape is a disguise; JSON escapes the rest as a matter of course.
-            Folded::Plain(plain) => replace(plain, escaped, c.is_ascii_alphabetic()),
-        }
-        at + len
     }
+}
+
+/// Does the same from `at` on, for as long as the characters are recent ones. It leaves the other places.
+#[inline(never)]
+fn fold_known(
+    places: &mut &[u16],
+    recent: &Recent,
+    input: &[u8],
+    mut at: usize,
+    offset: usize,
+    window: &mut Window,
+) -> usize {
+    let (mut rest, mut end) = (*places, window.end());
+    while let [place, ref later @ ..] = *rest {
+        let place = usize::from(place);
+        if place >= at {
+            let Some(known) = input.get(place..).and_then(|rest| recent.get(rest)) else {
+                break;
+            };
+            // Backslashes may also end the step before.
+            let mut start = place;
+            if place == 0 || input[place - 1..=place] == *b"\\\\" {
+                start -= trailing_backslashes(&input[at..place]);
+                if start == 0 {
+                    break;
+                }
+            }
+            end.extend(&input[at..], start - at);
+            at = place + usize::from(known.len);
+            end.push(offset + start..offset + at, known.change, known.folded);
+        }
+        rest = later;
+    }
+    *places = rest;
+    at
+}
+
+/// Folds the character at `at`, and tells where the next one starts.
+#[inline(never)]
+fn fold_char(
+    recent: &mut Recent,
+    input: &[u8],
+    at: usize,
+    offset: usize,
+    window: &mut Window,
+) -> usize {
+    let Some((c, len)) = escape::next_char(&input[at..]) else {
+        window.replace(
+            offset + at..offset + at + 1,
+            Utf8::of(' '),
+            Disguises::NONE,
+            false,
+        );
+        return at + 1;
+    };
+    if len == 1 {
+        window.copy(Utf8::of(c));
+        return at + 1;
+    }
+    let (written, rest) = (&input[at..], &input[at + len..]);
+    let range = offset + at - drop_backslashes(written, window)..offset + at + len;
+    let escaped = if written[0].is_ascii() {
+        Disguise::Escaped.into()
+    } else {
+        Disguises::NONE
+    };
+    let (folded, disguises, deliberate) = match fold(c) {
+        Folded::Imitation(letter) => (Utf8::of(letter), escaped | Disguise::LookAlike, true),
+        Folded::Plain(plain @ '\u{370}'..='\u{58F}') => {
+            push_mixable(Source { c, range, escaped }, plain, rest, window);
+            return at + len;
+        }
+        Folded::Plain(plain) if plain == c && escaped.is_empty() => {
+            window.copy(Utf8::of(c));
+            return at + len;
+        }
+        // Escaping a letter that needs no escape is a disguise; JSON escapes the rest as a matter of course.
+        Folded::Plain(plain) => (Utf8::of(plain), escaped, c.is_ascii_alphabetic()),
+        Folded::Ligature(letters) => (Utf8::raw(&letters), escaped, false),
+        Folded::Dropped => {
+            window.replace(range, Utf8::raw(b""), escaped, false);
+            return at + len;
+        }
+        Folded::Invisible => {
+            push_invisible(Source { c, range, escaped }, rest, window);
+            return at + len;
+        }
+    };
+    let change = Change {
+        len: folded.len(),
+        deliberate,
+        disguises,
+    };
+    recent.note(written, len, change, folded);
+    window.end().push(range, change, folded);
+    at + len
 }
 
 fn push_invisible(source: Source, rest: &[u8], window: &mut Window) {
@@ -232,15 +287,23 @@ fn ends_in_letter(window: &Window) -> bool {
 }
 
 /// Takes back the backslashes that JSON inside JSON puts before `escape`, and counts them.
-#[inline(always)]
 fn drop_backslashes(escape: &[u8], window: &mut Window) -> usize {
-    let mut count = 0;
-    while count < 7 && window.ends_with(b'\\') && escape[0] == b'\\' && window.last_edit().is_none()
-    {
-        window.len -= 1;
-        count += 1;
-    }
+    let count = if escape[0] == b'\\' {
+        trailing_backslashes(window.copied())
+    } else {
+        0
+    };
+    window.len -= count;
     count
+}
+
+#[inline(always)]
+fn trailing_backslashes(text: &[u8]) -> usize {
+    text.iter()
+        .rev()
+        .take(7)
+        .take_while(|&&byte| byte == b'\\')
+        .count()
 }
 
 /// Rewrites the look-alikes that the window ends with as the Latin letters that they imitate.
@@ -274,10 +337,10 @@ mod tests {
 
     /// The kernel's twin: every character goes through the folding code.
     fn fold_each(input: &[u8], window: &mut Window) {
-        let (mut uncover, mut at) = (Uncover::new(), 0);
+        let (mut recent, mut at) = (Recent::new(), 0);
         window.reserve(input.len());
         while at < input.len() {
-            at = uncover.fold_char(input, at, 0, window);
+            at = fold_char(&mut recent, input, at, 0, window);
         }
     }
 

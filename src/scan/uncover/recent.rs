@@ -1,12 +1,28 @@
 //! Remembers what recent escapes and characters folded to. A text uses few, and uses them often.
 
+use super::escape;
+use super::kernel::is_mixable;
 use crate::alphabet::byte_table;
 use crate::alphabet::key::first_eight;
 use crate::scan::Disguises;
 use crate::scan::buffer::filled;
-use crate::scan::window::Utf8;
+use crate::scan::window::{Change, Utf8};
 
 const SLOTS: usize = 1024;
+
+const STRAY: u8 = 1;
+const MIXABLE: u8 = 2;
+/// What may follow the introducer of an escape.
+const NAME: u8 = 4;
+const OPENER: u8 = 8;
+
+static KINDS: [u8; 256] = byte_table!(byte => match byte {
+    0x80..0xC0 => STRAY,
+    b'#' | b'[' => OPENER,
+    _ if byte.is_ascii_alphanumeric() => NAME,
+    _ if is_mixable(byte) => MIXABLE,
+    _ => 0,
+});
 
 /// Some bytes of input that fold to one character, whatever is around them.
 #[derive(Clone, Copy)]
@@ -16,8 +32,9 @@ pub struct Folding {
     mask: u64,
     pub len: u8,
     pub folded: Utf8,
-    pub disguises: Disguises,
-    pub deliberate: bool,
+    pub change: Change,
+    /// The [`KINDS`] of next byte with which it may fold otherwise, or leave more to fold.
+    wary_of: u8,
 }
 
 pub struct Recent(Box<[Folding; SLOTS]>);
@@ -29,43 +46,50 @@ impl Recent {
             mask: 0,
             len: 0,
             folded: Utf8::of('\0'),
-            disguises: Disguises::NONE,
-            deliberate: false,
+            change: Change {
+                len: 0,
+                deliberate: false,
+                disguises: Disguises::NONE,
+            },
+            wary_of: 0,
         };
         Self(filled(matches_nothing))
     }
 
-    /// How the input that starts with these eight bytes folds, if that is known.
+    /// How the start of `input` folds, if that is known and the kernel has listed all that folds next.
     #[inline(always)]
-    pub fn get(&self, bytes: u64) -> Option<&Folding> {
-        Some(&self.0[slot(bytes)]).filter(|known| bytes & known.mask == known.source)
+    pub fn get(&self, input: &[u8]) -> Option<&Folding> {
+        let head: &[u8; 16] = input.first_chunk()?;
+        let bytes = first_eight(head);
+        let known = &self.0[slot(bytes)];
+        let len = usize::from(known.len % 16);
+        let doubts = KINDS[usize::from(head[len])] & known.wary_of;
+        let is_clear = doubts == 0
+            || doubts == NAME && known.folded.first() == b'&' && !escape::is_name(&input[len..]);
+        (bytes & known.mask == known.source && is_clear).then_some(known)
     }
 
     /// Remembers that `len` bytes of `input` fold to `folded`, unless what follows could change that.
-    #[inline]
-    pub fn note(
-        &mut self,
-        input: &[u8],
-        len: usize,
-        folded: char,
-        disguises: Disguises,
-        deliberate: bool,
-    ) {
-        if len > 8 || matches!(folded, '\\' | '%' | '&' | '\x1B') {
+    #[inline(always)]
+    pub fn note(&mut self, input: &[u8], len: usize, change: Change, folded: Utf8) {
+        // A numeric entity may leave out its semicolon.
+        if len > 8 || input[len - 1] != b';' && input[..len].iter().any(|&byte| byte == b'#') {
             return;
         }
-        // A numeric entity may leave out its semicolon.
-        if input[len - 1] == b';' || !input[..len].contains(&b'#') {
-            let (bytes, mask) = (first_eight(input), first(len as u32));
-            self.0[slot(bytes)] = Folding {
-                source: bytes & mask,
-                mask,
-                len: len as u8,
-                folded: Utf8::of(folded),
-                disguises,
-                deliberate,
-            };
-        }
+        let (bytes, mask) = (first_eight(input), first(len as u32));
+        self.0[slot(bytes)] = Folding {
+            source: bytes & mask,
+            mask,
+            len: len as u8,
+            folded,
+            change,
+            wary_of: STRAY
+                | match folded.first() {
+                    b'\\' | b'%' | b'&' | b'\x1B' => NAME | OPENER,
+                    letter if letter.is_ascii_alphabetic() => MIXABLE,
+                    _ => 0,
+                },
+        };
     }
 }
 
@@ -80,6 +104,7 @@ fn slot(bytes: u64) -> usize {
     static BY_FIRST: [u64; 256] = byte_table!(byte => match byte {
         b'\\' | b'&' => first(6),
         0xC0..0xE0 => first(2),
+        0xF0.. => first(4),
         _ => first(3),
     });
     static BY_SECOND: [u64; 256] = byte_table!(byte => match byte {

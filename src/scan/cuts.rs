@@ -1,0 +1,158 @@
+//! Decides whether a gap that the sweep found may be cutting up a rule's words.
+
+use std::ops::Range;
+
+use super::gate::LEAD;
+use crate::alphabet::key::{self, KEY_LETTERS, PhraseHash, Setting};
+use crate::alphabet::units::{Gap, Next, Unit, UnitKind, Units};
+use crate::alphabet::{
+    SMUGGLED_END, SMUGGLED_START, SOFT, ZERO_WIDTH_RUN, first_char, is_word_byte,
+};
+use crate::rules::tables::{Tables, prefix, traits};
+
+/// Whether the marker at `at` may cut a word in two, or is evidence itself.
+pub fn marker_cuts(text: &[u8], at: usize) -> bool {
+    let is_letter = |byte: Option<&u8>| {
+        byte.is_some_and(|&byte| is_word_byte(byte) || (0x80..SOFT).contains(&byte))
+    };
+    match text[at] {
+        SOFT => is_letter(text[..at].last()) || is_letter(text.get(at + 1)),
+        marker => marker < SMUGGLED_END,
+    }
+}
+
+/// Whether the inline tags at `tags`, which leave no gap, stand inside a word.
+#[inline]
+pub fn tags_cut(text: &[u8], tags: Range<usize>) -> bool {
+    // Pieces of two scripts stay two words, and wide characters join across any gap.
+    match (&text[..tags.start], text[tags.end]) {
+        ([.., SOFT], next) => is_word_byte(next) || matches!(next, 0xC2..0xE0),
+        ([.., 0xC2..0xE0, _], next) => matches!(next, 0xC2..0xE0),
+        ([.., last], next) => {
+            is_word_byte(*last) && is_word_byte(next) && !joins_numbers(text, tags)
+        }
+        ([], _) => false,
+    }
+}
+
+/// Whether something other than a tag comes last before `at`.
+pub fn follows_text(text: &[u8], at: usize) -> bool {
+    let before = text[at.saturating_sub(LEAD)..at].trim_ascii_end();
+    before.last().is_some_and(|&byte| byte != b'>')
+}
+
+/// The warmth of the words that the pieces around the cut at `at` may make.
+///
+/// `None` if the cut may hide an anchor from the sweep.
+pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
+    let before = text[..at].iter().rev().take(LEAD);
+    let len = before.take_while(|&&byte| is_word_byte(byte)).count();
+    if len == 0 || matches!(text[at], ZERO_WIDTH_RUN | SMUGGLED_START) {
+        return None;
+    }
+    let (mut word, mut known) = ([0; 2 * KEY_LETTERS], len.min(KEY_LETTERS));
+    word[..known].copy_from_slice(&text[at - len..][..known]);
+    let mut walk = Units::new(&text[..text.len().min(at + LEAD)], at - len);
+    walk.advance();
+    let (mut warmth, mut pieces) = (0, 1);
+    loop {
+        let piece = match walk.advance() {
+            Next::Unit(piece) if (piece.kind, piece.gap) == (UnitKind::Word, Gap::Soft) => piece,
+            Next::Aside(_) => continue,
+            // Without a second piece, the cut may hide a mark from the word, or be between two scripts.
+            _ => return (pieces > 1).then_some(warmth),
+        };
+        let is_new = known < KEY_LETTERS;
+        if is_new {
+            let bytes = &text[piece.range()][..piece.range().len().min(KEY_LETTERS)];
+            word[known..][..bytes.len()].copy_from_slice(bytes);
+            known += bytes.len();
+        }
+        pieces += 1;
+        let key = key::ascii_word(&word).key;
+        let (traits, role) = (
+            tables.traits[key::slot(key)],
+            tables.roles().of(key::alone(key)),
+        );
+        // The sweep has a key that the first piece fills, but not the word or the mark that comes next.
+        let is_anchor = role.is_marked
+            || is_new && (role.checks > 0 || role.is_rot13 || traits & traits::CLOSES_PAIR != 0);
+        // A piece that is listed stands for a word of any class.
+        let is_member = is_new && !piece.is_swept && traits & traits::SIGNS != 0;
+        if is_anchor
+            || is_member
+            || traits & traits::OPENS_PAIR != 0 && may_pair(tables, key, walk.clone())
+        {
+            return None;
+        }
+        warmth = warmth.max(u32::from(is_new) * (traits & traits::WARMTH));
+    }
+}
+
+/// Whether the word `key` may have a role with the next word of `walk`.
+fn may_pair(tables: &Tables, key: u64, mut walk: Units) -> bool {
+    loop {
+        match walk.advance() {
+            Next::Unit(next) if next.is_swept => {
+                let pair = Setting::WordAfter(next.key).around(key);
+                // That word may be cut too.
+                return next.kind == UnitKind::Wide
+                    || tables.likely_roles().has(pair)
+                    || matches!(
+                        walk.advance(),
+                        Next::Aside(_) | Next::Unit(Unit { gap: Gap::Soft, .. })
+                    );
+            }
+            Next::End => return false,
+            _ => {}
+        }
+    }
+}
+
+/// Whether only digits touch `gap`, on both sides. They make no word.
+fn joins_numbers(text: &[u8], gap: Range<usize>) -> bool {
+    fn is_number<'t>(bytes: impl Iterator<Item = &'t u8>) -> bool {
+        let after_digits = bytes.take(16).find(|byte| !byte.is_ascii_digit());
+        after_digits.is_some_and(|&byte| byte.is_ascii() && !is_word_byte(byte))
+    }
+    is_number(text[..gap.start].iter().rev()) && is_number(text[gap.end..].iter())
+}
+
+/// Whether the four lone letters before `at` begin some phrase, and are parted alike.
+pub fn may_be_spelled(tables: &Tables, text: &[u8], at: usize) -> bool {
+    let is_letter = |at: &usize| is_word_byte(text[*at]) || (0xC0..SOFT).contains(&text[*at]);
+    let (mut starts, mut letters) = ((at.saturating_sub(16)..at).rev().filter(is_letter), [0; 4]);
+    let parts = |byte: u8| b" .-_*/|:#!+~\n\t\xF8".contains(&byte);
+    for index in (0..letters.len()).rev() {
+        match starts.next() {
+            Some(start) if index == 0 || start > 0 && parts(text[start - 1]) => {
+                letters[index] = start
+            }
+            _ => return false,
+        }
+    }
+    let mut walk = Units::new(text, letters[0]);
+    let is_joined = |next: Next| {
+        matches!(
+            next,
+            Next::Aside(_)
+                | Next::Unit(Unit {
+                    gap: Gap::Spelled | Gap::Soft,
+                    ..
+                })
+        )
+    };
+    let mut hash = PhraseHash::EMPTY;
+    let mut letters = letters.into_iter().filter_map(|at| first_char(&text[at..]));
+    let begins_phrase = letters.all(|letter| {
+        if letter.is_ascii() {
+            hash.push_ascii(letter as u8)
+        } else {
+            hash.push(letter)
+        }
+        tables.prefixes[hash.slot()] & !prefix::STEM != 0
+    });
+    begins_phrase
+        && matches!(walk.advance(), Next::Unit(_))
+        && (0..3).all(|_| is_joined(walk.advance()))
+}

@@ -1,0 +1,212 @@
+//! Sorts 64 bytes at a time into bit masks, and writes their key bytes.
+
+use fearless_simd::prelude::*;
+use fearless_simd::u8x16;
+
+use super::bits::{Column, Columns};
+use crate::alphabet::SOFT;
+use crate::alphabet::key::{FOREIGN, KEY_BYTE, WORD};
+use crate::scan::simd::lanes::{BLOCK, fullwidth_marks, load, only, top_bit, within};
+
+/// In a byte's [`TRAITS`]: it is a digit, `+` or `/`, or else `>`; it is `<` or `>`.
+const SIGN: u8 = 0x80;
+const ANGLE: u8 = 0x20;
+
+/// The key bytes of the 30 bytes from `$` on, with those flags, in two tables that end in zero.
+const TRAITS: [[u8; 16]; 2] = {
+    let (mut tables, mut index) = ([[0; 16]; 2], 0);
+    while index < 30 {
+        tables[index / 15][index % 15] = match b'$' + index as u8 {
+            b'<' => ANGLE,
+            b'>' => ANGLE | SIGN,
+            b'+' | b'/' => SIGN,
+            digit @ b'0'..=b'9' => KEY_BYTE[digit as usize] | SIGN,
+            byte => KEY_BYTE[byte as usize],
+        };
+        index += 1;
+    }
+    tables
+};
+
+/// The entry of `table` for each of the 15 bytes from `first` on, and its last for any other.
+#[inline(always)]
+fn look_up<S: Simd>(simd: S, bytes: S::u8s, first: u8, table: &[u8; 16]) -> S::u8s {
+    S::u8s::block_splat(u8x16::from_slice(simd, table))
+        .swizzle_dyn_within_blocks((bytes - first).min(15))
+}
+
+/// Fills `row` of the columns that are about ASCII, and the key bytes as if all else were spaces.
+///
+/// It sets some bit of [`Columns::non_ascii`] if the block needs [`classify_non_ascii`].
+#[inline(always)]
+pub fn classify<S: Simd>(
+    simd: S,
+    block: &[u8; BLOCK],
+    key_bytes: &mut [u8; BLOCK],
+    columns: &mut Columns,
+    row: usize,
+) {
+    let (mut masks, mut all) = ([0; 4], S::u8s::splat(simd, 0));
+    for lane in (0..BLOCK).step_by(S::u8s::LEN) {
+        let bytes = load(simd, &block[lane..]);
+        let upper = bytes & !0x20;
+        let letter = within::<S>(upper, b'A', b'Z');
+        let others =
+            look_up(simd, bytes, b'$', &TRAITS[0]) | look_up(simd, bytes, b'$' + 15, &TRAITS[1]);
+        // A capital is its own key byte.
+        const { assert!(WORD == 0x40) };
+        let upper = upper.simd_eq(b'L').select(S::u8s::splat(simd, b'I'), upper);
+        let keys = letter.select(upper, others & !(SIGN | ANGLE));
+        keys.store_slice(&mut key_bytes[lane..][..S::u8s::LEN]);
+        let found = [
+            top_bit::<S>(keys + keys),
+            letter,
+            top_bit::<S>(others),
+            top_bit::<S>((others.bitcast::<S::u16s>() << 2).bitcast()),
+        ];
+        for (mask, found) in masks.iter_mut().zip(found) {
+            *mask |= found.to_bitmask() << lane;
+        }
+        all |= bytes;
+    }
+    [
+        columns.word[row],
+        columns.letter[row],
+        columns.sign[row],
+        columns.angle[row],
+    ] = masks.map(u64::to_le_bytes);
+    columns.non_ascii[row] = top_bit::<S>(all).to_bitmask().to_le_bytes();
+}
+
+/// Does the rest for a block that is not all ASCII, which comes with the two bytes after it.
+#[inline(always)]
+pub fn classify_non_ascii<S: Simd>(
+    simd: S,
+    input: &[u8; BLOCK + 2],
+    key_bytes: &mut [u8; BLOCK],
+    columns: &mut Columns,
+    row: usize,
+) {
+    for (lane, key_bytes) in key_bytes.chunks_exact_mut(S::u8s::LEN).enumerate() {
+        let input = &input[lane * S::u8s::LEN..];
+        let (bytes, second, third) = (
+            load(simd, input),
+            load(simd, &input[1..]),
+            load(simd, &input[2..]),
+        );
+        // Wide punctuation is no word, and ends the key of the character before it.
+        let is_punctuation =
+            second.simd_eq(0x80) & within::<S>(third, 0x80, 0xA0) & !within::<S>(third, 0x85, 0x87);
+        let is_dot = second.simd_eq(0x83) & third.simd_eq(0xBB);
+        let mark = fullwidth_marks::<S>([bytes, second, third])
+            | bytes.simd_eq(0xE3) & (is_punctuation | is_dot);
+        let caseless = bytes ^ only::<S>(bytes.simd_eq(0xD1), S::u8s::splat(simd, 1));
+        let keys = only::<S>(top_bit::<S>(bytes) & !mark, caseless & (0x1F | FOREIGN));
+        (load(simd, key_bytes) | keys).store_slice(key_bytes);
+        put::<S>(
+            &mut columns.non_ascii,
+            row,
+            lane,
+            top_bit::<S>(bytes) & !within::<S>(bytes, SOFT, 0xFF),
+        );
+        put::<S>(
+            &mut columns.narrow,
+            row,
+            lane,
+            within::<S>(bytes, 0xC2, 0xDF),
+        );
+        put::<S>(
+            &mut columns.wide,
+            row,
+            lane,
+            within::<S>(bytes, 0xE0, 0xF4) & !mark,
+        );
+        put::<S>(
+            &mut columns.markers,
+            row,
+            lane,
+            within::<S>(bytes, SOFT, 0xFF),
+        );
+    }
+}
+
+#[inline(always)]
+fn put<S: Simd>(column: &mut Column, row: usize, lane: usize, mask: S::mask8s) {
+    let len = S::u8s::LEN / 8;
+    column[row][lane * len..][..len].copy_from_slice(&mask.to_bitmask().to_le_bytes()[..len]);
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+    use crate::alphabet::units::ascii_mark;
+    use crate::alphabet::{is_base64_byte, is_word_byte};
+    use crate::scan::simd::testing::{levels, mask};
+
+    /// What a column says of one byte.
+    type Twin = fn(u8) -> bool;
+
+    fn classified(level: Level, input: &[u8; BLOCK + 2]) -> ([u8; BLOCK], Columns) {
+        let (mut key_bytes, mut columns) = ([0; BLOCK], Columns::EMPTY);
+        let block = input.first_chunk().unwrap();
+        dispatch!(level, simd => classify(simd, block, &mut key_bytes, &mut columns, 0));
+        dispatch!(level, simd => classify_non_ascii(simd, input, &mut key_bytes, &mut columns, 0));
+        (key_bytes, columns)
+    }
+
+    #[test]
+    fn every_path_sorts_every_byte_in_every_lane_as_plain_code_does() {
+        for level in levels() {
+            for first in 0..=u8::MAX {
+                let input: [u8; BLOCK + 2] =
+                    std::array::from_fn(|lane| first.wrapping_add(lane as u8));
+                let ((key_bytes, columns), block) = (classified(level, &input), &input[..BLOCK]);
+                let twins: [(&Column, Twin); 8] = [
+                    (&columns.word, is_word_byte),
+                    (&columns.letter, |byte| byte.is_ascii_alphabetic()),
+                    (&columns.sign, |byte| {
+                        is_base64_byte(byte) && !byte.is_ascii_alphabetic() || byte == b'>'
+                    }),
+                    (&columns.angle, |byte| byte == b'<' || byte == b'>'),
+                    (&columns.non_ascii, |byte| (0x80..SOFT).contains(&byte)),
+                    (&columns.narrow, |byte| (0xC2..=0xDF).contains(&byte)),
+                    (&columns.wide, |byte| (0xE0..=0xF4).contains(&byte)),
+                    (&columns.markers, |byte| byte >= SOFT),
+                ];
+                for (index, (column, twin)) in twins.into_iter().enumerate() {
+                    let found = u64::from_le_bytes(column[0]);
+                    assert_eq!(
+                        found,
+                        mask(block, twin),
+                        "{level:?}, column {index}, from {first:#x}"
+                    );
+                }
+                let expected = block.iter().map(|&byte| KEY_BYTE[usize::from(byte)]);
+                assert!(
+                    key_bytes.into_iter().eq(expected),
+                    "{level:?} from {first:#x}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn wide_punctuation_is_no_word_and_all_other_wide_characters_are() {
+        for level in levels() {
+            for (turn, c) in ('\u{3000}'..'\u{3100}').chain('！'..='？').enumerate() {
+                let (mut input, at) = ([b' '; BLOCK + 2], turn % BLOCK);
+                c.encode_utf8(&mut input[at..]);
+                let (key_bytes, columns) = classified(level, &input);
+                let is_word = ascii_mark(c).is_none();
+                assert_eq!(
+                    u64::from_le_bytes(columns.wide[0]),
+                    u64::from(is_word) << at,
+                    "{level:?}, {c}"
+                );
+                assert_eq!(key_bytes[at] != 0, is_word, "{level:?}, {c}");
+            }
+        }
+    }
+}
