@@ -17,6 +17,9 @@ use crate::scan::sweep::{ENCODED_RUN, Flag, Oddity};
 /// After this many finds in close succession, glancing first is a waste.
 const CROWD: u32 = 4;
 
+/// With more finds than this in a sweep, looking for others is a waste too.
+const MAX_FINDS: usize = 256;
+
 /// In a sentence that is too long to score at once, how far on it is scored again.
 const LONG_SENTENCE_STEP: usize = LEAD / 2;
 
@@ -57,7 +60,7 @@ impl Layer {
         finds.clear();
         encoded.clear();
         let find = |at: usize| finds.push(Find::new(at, 0..text.len()));
-        tools.sweep.run(
+        let mut is_crowded = !tools.sweep.run(
             tools.level,
             tables,
             &self.window,
@@ -82,11 +85,14 @@ impl Layer {
             }
         });
         for at in sweep.oddities(Oddity::Spelled) {
+            is_crowded |= finds.len() > MAX_FINDS;
+            if is_crowded {
+                break;
+            }
             if at <= text.len() && cuts::may_be_spelled(tables, text, at) {
                 finds.push(Find::new(at - 1, 0..text.len()));
             }
         }
-        let mut is_crowded = false;
         let pass = |passed| match passed {
             Passed::Read(at, extent) => finds.push(Find::new(at, extent)),
             Passed::Rot13(at) => encoded.push((at as u16, Guess::Rot13)),

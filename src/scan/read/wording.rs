@@ -101,7 +101,7 @@ impl Scorer {
         scored.max_by_key(|&(score, _)| score)
     }
 
-    /// The greatest heat in these units.
+    /// The greatest heat in these units, or the first that is [`HOT`].
     fn peak_heat(&self, units: Range<usize>) -> u32 {
         let (first, end) = (
             usize::from(self.words_before[units.start]),
@@ -113,6 +113,9 @@ impl Scorer {
                 let words = (start..start + len)
                     .map(|word| (self.keys[word], self.warmth[word + 1] - self.warmth[word]));
                 peak = peak.max(wording::heat(words));
+                if peak >= HOT.into() {
+                    break;
+                }
             }
         }
         peak

@@ -35,8 +35,8 @@ const MARGIN: usize = 2 * BLOCK;
 pub const SPAN: usize = BLOCKS * BLOCK - 2 * MARGIN;
 /// How many base64 characters in a row are tried as base64 and hex.
 pub const ENCODED_RUN: usize = 20;
-/// How many cuts in one sweep are judged. Any more are all read.
-const MAX_CUTS: usize = 512;
+/// How many cuts in one sweep are judged.
+const MAX_CUTS: usize = 1024;
 /// Room for a key at any 16-bit offset, which spares the hottest loop a bounds check.
 const KEY_ROOM: usize = (1 << 16) + 16;
 
@@ -88,7 +88,8 @@ impl Sweep {
 
     /// Sweeps `own`, which is whole blocks of the window and at most [`SPAN`] bytes.
     ///
-    /// `on_cut` gets each place at which a tag or an invisible character may hide a word.
+    /// `on_cut` gets each place at which a tag or an invisible character may hide a word. False if there
+    /// are too many to judge, so that all must be read.
     pub fn run(
         &mut self,
         level: Level,
@@ -97,7 +98,7 @@ impl Sweep {
         own: Range<usize>,
         carry: &mut Carry,
         mut on_cut: impl FnMut(usize),
-    ) {
+    ) -> bool {
         let end = window.len.next_multiple_of(BLOCK).min(own.end + MARGIN);
         (self.stretch, self.own) = (own.start.saturating_sub(MARGIN)..end, own);
         let blocks = self.stretch.len() / BLOCK;
@@ -115,6 +116,10 @@ impl Sweep {
         dispatch!(level, simd => words.look_up(simd, tables, key_bytes));
         dispatch!(level, simd => words.weigh(simd, carry.heat));
         carry.heat = words.heat_before(self.own.end.saturating_sub(MARGIN));
+        if self.cuts.len() == MAX_CUTS {
+            self.cuts.clear();
+            return false;
+        }
         for at in self.cuts.drain(..).map(usize::from) {
             let warmth = cuts::hidden_warmth(tables, window.text(), at);
             let is_allowed_for = words.allow_for_piece(at, warmth.unwrap_or(0)) && warmth.is_some();
@@ -122,6 +127,7 @@ impl Sweep {
                 on_cut(at);
             }
         }
+        true
     }
 
     #[inline(always)]
@@ -213,7 +219,7 @@ impl Sweep {
             };
             if is_cut && !is_in_tag && self.cuts.len() < MAX_CUTS {
                 self.cuts.push(at as u16);
-            } else if is_cut && self.own.contains(&at) {
+            } else if is_cut && is_in_tag && self.own.contains(&at) {
                 on_cut(at);
             }
         }
