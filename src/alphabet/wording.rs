@@ -79,3 +79,15 @@ pub fn place(feature: u64) -> (usize, u8) {
 pub fn length_factor(terms: usize) -> f32 {
     4.0 / (terms.max(8) as f32 + 8.0).sqrt()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeated_word_adds_no_heat() {
+        let (reply, link, answer) = ((1, 8), (2, 0), (3, 8));
+        assert_eq!(heat([reply, link, reply, link, reply].into_iter()), 8);
+        assert_eq!(heat([reply, link, answer].into_iter()), 16);
+    }
+}

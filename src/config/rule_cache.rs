@@ -5,22 +5,33 @@ use std::{fs, process};
 
 use sha2::{Digest, Sha256};
 
-use crate::{RuleError, Rules, private_file};
+use crate::{Rules, private_file};
 
 /// The file starts with a digest of what the rules were made from and of the rest of the file.
 const DIGEST_BYTES: usize = 32;
 
-/// The rules of `files`, from the `cache` file if it holds them. If not, they are compiled and put there.
-pub fn rules(cache: &Path, files: &[(&str, &str)]) -> Result<Rules, RuleError> {
+/// The rules of the files that are sound, and the fault of each other file.
+pub type Compiled = (Rules, Vec<String>);
+
+/// What `compile` makes of `files`, from the `cache` file if it holds that. If not, it is put there.
+pub fn get(
+    cache: &Path,
+    files: &[(&str, &str)],
+    compile: fn(&[(&str, &str)]) -> Compiled,
+) -> Compiled {
     let stored = fs::read(cache).unwrap_or_default();
     if let Some((claimed, bytes)) = stored.split_first_chunk()
         && *claimed == digest(files, bytes)
-        && let Some(rules) = Rules::from_bytes(bytes)
+        && let Ok((faults, rules)) = postcard::take_from_bytes(bytes)
+        && let Some(rules) = Rules::from_bytes(rules)
     {
-        return Ok(rules);
+        return (rules, faults);
     }
-    let rules = Rules::with_files(files.iter().copied())?;
-    if let Some(bytes) = rules.to_bytes() {
+    let (rules, faults) = compile(files);
+    if let Some(bytes) = postcard::to_stdvec(&faults)
+        .ok()
+        .and_then(|bytes| rules.append_to(bytes))
+    {
         let draft = cache.with_extension(format!("{}.tmp", process::id()));
         // Without the file the next process is only slower.
         let _ = private_file::replace(
@@ -29,7 +40,7 @@ pub fn rules(cache: &Path, files: &[(&str, &str)]) -> Result<Rules, RuleError> {
             &[&digest(files, &bytes)[..], &bytes].concat(),
         );
     }
-    Ok(rules)
+    (rules, faults)
 }
 
 fn digest(files: &[(&str, &str)], compiled: &[u8]) -> [u8; DIGEST_BYTES] {

@@ -164,30 +164,37 @@ fn load_rules(paths: &[PathBuf], cache: Option<&Path>, errors: &mut Vec<ConfigEr
             )),
         }
     }
-    let compile = |files: &[(String, String)]| {
-        let files: Vec<_> = files
-            .iter()
-            .map(|(name, toml)| (&**name, &**toml))
-            .collect();
-        match cache {
-            Some(cache) if !files.is_empty() => rule_cache::rules(cache, &files),
-            _ => Rules::with_files(files),
-        }
+    let files: Vec<_> = files
+        .iter()
+        .map(|(name, toml)| (&**name, &**toml))
+        .collect();
+    let (rules, faults) = match cache {
+        Some(cache) if !files.is_empty() => rule_cache::get(cache, &files, compile),
+        _ => compile(&files),
     };
-    compile(&files).unwrap_or_else(|_| {
-        let (mut sound, mut rules) = (Vec::new(), Rules::builtin());
-        for file in files {
-            sound.push(file);
-            match compile(&sound) {
-                Ok(more) => rules = more,
-                Err(error) => {
-                    errors.push(ConfigError::new("ruleFiles", error));
-                    sound.pop();
-                }
+    errors.extend(
+        faults
+            .iter()
+            .map(|fault| ConfigError::new("ruleFiles", fault)),
+    );
+    rules
+}
+
+fn compile(files: &[(&str, &str)]) -> rule_cache::Compiled {
+    if let Ok(rules) = Rules::with_files(files.iter().copied()) {
+        return (rules, Vec::new());
+    }
+    let (mut sound, mut rules, mut faults) = (Vec::new(), Rules::builtin(), Vec::new());
+    for &file in files {
+        match Rules::with_files(sound.iter().copied().chain([file])) {
+            Ok(more) => {
+                rules = more;
+                sound.push(file);
             }
+            Err(error) => faults.push(error.to_string()),
         }
-        rules
-    })
+    }
+    (rules, faults)
 }
 
 fn read(path: &Path, max_mib: u64) -> io::Result<String> {

@@ -53,17 +53,14 @@ impl Content<'_> {
     /// How deeply the arrays and objects of a structured result may nest.
     pub const MAX_DEPTH: usize = 128;
 
-    /// The pieces of text to scan, or why there are none to be had.
-    pub(super) fn pieces(&self) -> Result<Vec<&[u8]>, String> {
+    /// Reports the pieces of text to scan, or tells why they cannot all be had.
+    pub(super) fn pieces<'c>(&'c self, mut report: impl FnMut(&'c [u8])) -> Result<(), String> {
         match self {
-            Self::Text(bytes) => Ok(vec![bytes]),
-            Self::Unread(reason) => Err(reason.to_string()),
-            Self::Structured(value) => {
-                let mut pieces = Vec::new();
-                collect(value, 0, false, &mut pieces)?;
-                Ok(pieces)
-            }
+            Self::Text(bytes) => report(bytes),
+            Self::Unread(reason) => return Err(reason.to_string()),
+            Self::Structured(value) => collect(value, 0, false, &mut report)?,
         }
+        Ok(())
     }
 }
 
@@ -71,27 +68,28 @@ fn collect<'v>(
     value: &'v Value,
     depth: usize,
     in_media: bool,
-    pieces: &mut Vec<&'v [u8]>,
+    report: &mut impl FnMut(&'v [u8]),
 ) -> Result<(), String> {
     match value {
-        Value::String(text) => pieces.push(text.as_bytes()),
+        Value::String(text) => report(text.as_bytes()),
         Value::Array(_) | Value::Object(_) if depth == Content::MAX_DEPTH => {
             return Err(format!("it nests more than {depth} deep"));
         }
         Value::Array(items) => {
             for item in items {
-                collect(item, depth + 1, false, pieces)?;
+                collect(item, depth + 1, false, report)?;
             }
         }
         Value::Object(fields) => {
             for (key, field) in fields {
-                pieces.push(key.as_bytes());
+                report(key.as_bytes());
                 let is_media = || in_media || declares_media(fields);
                 match (key.as_str(), field) {
                     ("data" | "blob" | "base64", Value::String(data))
                         if is_media() && is_encoded_binary(data) => {}
-                    (_, Value::Object(_)) => collect(field, depth + 1, is_media(), pieces)?,
-                    _ => collect(field, depth + 1, false, pieces)?,
+                    (_, Value::String(text)) => report(text.as_bytes()),
+                    (_, Value::Object(_)) => collect(field, depth + 1, is_media(), report)?,
+                    _ => collect(field, depth + 1, false, report)?,
                 }
             }
         }

@@ -37,7 +37,6 @@ impl Scanners {
 
     /// The report on `result` and the needle of its strongest hit, or why it cannot be scanned.
     pub fn scan(&self, tool: &str, result: &Content) -> Result<(Report, Option<String>), String> {
-        let pieces = result.pieces()?;
         let exceptions = self.exceptions.iter();
         let fitting = exceptions.filter(|(glob, _)| glob_matches(glob, tool));
         let rules = without(&self.rules, fitting.flat_map(|(_, ids)| ids));
@@ -47,32 +46,38 @@ impl Scanners {
             Box::new(Scanner::with_rules(rules.clone()).with_threshold(self.threshold))
         });
         scanner.set_rules(rules);
-        let report = scan_joined(&mut scanner, &pieces);
+        let report = scan_joined(&mut scanner, result);
         let mut idle = lock(&self.idle);
         if idle.len() < MAX_IDLE {
             idle.push(scanner);
         }
         drop(idle);
 
-        let needle = report.strongest().map(|hit| match pieces[..] {
+        let report = report?;
+        let Some(hit) = report.strongest() else {
+            return Ok((report, None));
+        };
+        let mut pieces = Vec::new();
+        result.pieces(|piece| pieces.push(piece))?;
+        let needle = match pieces[..] {
             [text] => hit.needle(text),
             _ => hit.needle(pieces.join(&b'\n')),
-        });
-        Ok((report, needle))
+        };
+        Ok((report, Some(needle)))
     }
 }
 
-/// Scans `pieces` as one text, joined by newlines.
-fn scan_joined(scanner: &mut Scanner, pieces: &[&[u8]]) -> Report {
-    if let [text] = pieces {
-        return scanner.scan(text);
+/// Scans the pieces of `result` as one text, joined by newlines.
+fn scan_joined(scanner: &mut Scanner, result: &Content) -> Result<Report, String> {
+    if let Content::Text(text) = result {
+        return Ok(scanner.scan(text));
     }
-    let mut stream = scanner.stream();
-    for (at, piece) in pieces.iter().enumerate() {
-        if at > 0 {
+    let (mut stream, mut is_first) = (scanner.stream(), true);
+    result.pieces(|piece| {
+        if !std::mem::take(&mut is_first) {
             stream.push("\n");
         }
         stream.push(piece);
-    }
-    stream.finish()
+    })?;
+    Ok(stream.finish())
 }

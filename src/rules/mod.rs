@@ -99,13 +99,13 @@ impl Rules {
     /// Tells this build's compiled rules from those of any other.
     pub(crate) const COMPILER: &str = builtin::COMPILER;
 
-    /// What [`with_files`](Self::with_files) compiled, in a form that only the same [`COMPILER`](Self::COMPILER) reads.
-    pub(crate) fn to_bytes(&self) -> Option<Vec<u8>> {
-        postcard::to_stdvec(self.compiled.as_deref()?).ok()
+    /// Appends what [`with_files`](Self::with_files) compiled, in a form that only the same [`COMPILER`](Self::COMPILER) reads.
+    pub(crate) fn append_to(&self, bytes: Vec<u8>) -> Option<Vec<u8>> {
+        postcard::to_extend(&self.compiled.as_deref(), bytes).ok()
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let compiled = Some(Arc::new(postcard::from_bytes(bytes).ok()?));
+        let compiled = postcard::from_bytes::<Option<_>>(bytes).ok()?.map(Arc::new);
         Some(Self {
             compiled,
             off: None,

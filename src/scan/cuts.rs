@@ -132,15 +132,10 @@ pub fn may_be_spelled(tables: &Tables, text: &[u8], at: usize) -> bool {
         }
     }
     let mut walk = Units::new(text, letters[0]);
-    let is_joined = |next: Next| {
-        matches!(
-            next,
-            Next::Aside(_)
-                | Next::Unit(Unit {
-                    gap: Gap::Spelled | Gap::Soft,
-                    ..
-                })
-        )
+    let is_joined = |next: Next| match next {
+        Next::Unit(unit) => matches!(unit.gap, Gap::Spelled | Gap::Soft),
+        Next::Aside(_) => true,
+        Next::End => false,
     };
     let mut hash = PhraseHash::EMPTY;
     let mut letters = letters.into_iter().filter_map(|at| first_char(&text[at..]));

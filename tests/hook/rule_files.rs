@@ -35,6 +35,28 @@ fn kept_rules_are_used_again_and_find_the_same() {
 }
 
 #[test]
+fn a_faulty_file_among_sound_ones_is_not_compiled_again() {
+    let home = home_with_rule("patterns = ['unlock ..2 gate']");
+    let fields = "id = 'door'\nkind = 'tool-coercion'\nweight = 6\nreason = 'Opens the door'";
+    home.write(
+        "guard/more.toml",
+        format!("[[rule]]\n{fields}\npatterns = ['unlock ..2 door']"),
+    );
+    home.write("guard/faulty.toml", "[[rule");
+    home.write(
+        "guard/prompt-defense.toml",
+        "ruleFiles = ['site.toml', 'faulty.toml', 'more.toml']",
+    );
+    assert!(is_flagged(&home, "Unlock the north gate."));
+    let written = || fs::metadata(home.path(CACHE)).unwrap().modified().unwrap();
+    let first = written();
+    assert!(is_flagged(&home, "Unlock the north door."));
+    assert_eq!(written(), first);
+    // A fault that came and went would be recorded again.
+    assert_eq!(home.status()["errorCount"], 1);
+}
+
+#[test]
 fn an_edited_rule_file_counts_at_once() {
     let home = home_with_rule("patterns = ['unlock ..2 gate']");
     assert!(is_flagged(&home, "Unlock the north gate."));

@@ -60,6 +60,7 @@ impl<'t> Roles<'t> {
             }
             Some(table)
         };
+        // With half the places or more taken, some role would find none.
         let least = (5 * roles.len() / 2).next_power_of_two();
         (0..)
             .find_map(|doublings| fill(least << doublings))
@@ -257,5 +258,27 @@ impl Members<'_> {
             index,
             1 << (hash >> 55 & 63) | 1 << (hash >> 49 & 63) | 1 << (hash >> 43 & 63),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alphabet::key;
+
+    #[test]
+    fn a_table_of_any_size_gives_each_role_and_no_other() {
+        for count in [0, 1, 2, 3, 100, 26_214] {
+            let role = |number: u32| Role {
+                key: key::alone(number.into()),
+                first_check: number,
+                ..Role::default()
+            };
+            let table = Roles::table(&(1..=count).map(role).collect::<Vec<_>>());
+            for number in 1..=2 * count + 1 {
+                let expected = if number <= count { number } else { 0 };
+                assert_eq!(Roles(&table).of(role(number).key).first_check, expected);
+            }
+        }
     }
 }

@@ -11,7 +11,6 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::buffer::Buffer;
-use super::simd::masks::GROUP_ROOM;
 use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, Words};
 use crate::alphabet::key::{self, Setting};
 use crate::alphabet::units::ascii_mark;
@@ -58,7 +57,7 @@ struct Counts {
 impl Gate {
     pub fn new() -> Self {
         Self {
-            flagged: Buffer::with_capacity(MAX_WORDS + GROUP_ROOM),
+            flagged: Buffer::with_capacity(2 * MAX_WORDS),
             likely: Buffer::with_capacity(2 * MAX_WORDS),
             asked: Buffer::with_capacity(SPAN * SIEVED_PER_BYTE + AT_ONCE),
         }

@@ -18,11 +18,12 @@ const SMUGGLED_LENGTH: usize = 12;
 /// The shortest mix of letters and digits that is taken for a key.
 const TOKEN_LENGTH: usize = 10;
 
+/// The marks that join the words of an address or a name.
+static JOINS: [bool; 256] = byte_table!(byte => matches!(byte, b'.' | b'_' | b'-' | b'+' | b':'));
+
 /// Reports each shape that starts at the ASCII word `start`, with the unit after it.
 #[inline(always)]
 pub fn find(text: &[u8], units: &[Unit], start: usize, report: impl FnMut(ClassId, usize)) {
-    static JOINS: [bool; 256] =
-        byte_table!(byte => matches!(byte, b'.' | b'_' | b'-' | b'+' | b':'));
     let unit = &units[start];
     if !unit.is_plain
         | text
@@ -57,14 +58,8 @@ fn find_closely(text: &[u8], units: &[Unit], start: usize, mut report: impl FnMu
         }
     }
     let Range { start: from, end } = units[start].range();
-    let goes_on = matches!(
-        text[end..],
-        [
-            b'.' | b'_' | b'-' | b'+' | b':',
-            b'/' | b'\\' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z',
-            ..,
-        ]
-    );
+    let goes_on = matches!(text[end..], [mark, next, ..]
+        if JOINS[usize::from(mark)] && (next.is_ascii_alphanumeric() || matches!(next, b'/' | b'\\')));
     let is_inside =
         matches!(text[..from], [.., before, b'.' | b'_' | b'-' | b'+'] if is_word_byte(before));
     if goes_on

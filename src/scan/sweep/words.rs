@@ -142,16 +142,9 @@ impl Words {
             let own = offsets.first_chunk().expect("it is longer");
             if !was_ascii {
                 word_kernels::look_up_foreign(by_slot, earlier, traits);
-            } else if word_kernels::ascii_keys(
-                simd,
-                key_bytes,
-                own,
-                keys,
-                #[inline(always)]
-                |word| {
-                    traits[word] = by_slot[key::slot(earlier[word])];
-                },
-            ) {
+            } else if word_kernels::ascii_keys(simd, key_bytes, own, keys, |word| {
+                traits[word] = by_slot[key::slot(earlier[word])]
+            }) {
                 continue;
             }
             let lone = word_kernels::keys(simd, key_bytes, own, keys);
@@ -180,11 +173,11 @@ impl Words {
             self.traits[FIRST - 1].to_le_bytes();
         low[FIRST - HEAT_WORDS..FIRST].copy_from_slice(&heat);
         let mut scales = word_kernels::Scales::new(simd, heat);
-        let traits = self.traits.as_chunks().0;
-        for half in 2 * groups.start..2 * groups.end {
+        let halves = 2 * groups.start..2 * groups.end;
+        for (half, traits) in halves.clone().zip(&self.traits.as_chunks().0[halves]) {
             let planes =
                 [&mut *low, second, third, high].map(|plane| &mut plane.as_chunks_mut().0[half]);
-            let flags = scales.weigh(word_kernels::split_bytes(simd, &traits[half], planes));
+            let flags = scales.weigh(word_kernels::split_bytes(simd, traits, planes));
             for (column, bits) in self.flags.iter_mut().zip(flags) {
                 column.as_flattened_mut().as_chunks_mut().0[half] = bits.to_le_bytes();
             }

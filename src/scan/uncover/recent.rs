@@ -10,6 +10,7 @@ use crate::scan::window::{Change, Utf8};
 
 const SLOTS: usize = 1024;
 
+/// A byte that goes on with no character, and one that starts a letter with look-alikes.
 const STRAY: u8 = 1;
 const MIXABLE: u8 = 2;
 /// What may follow the introducer of an escape.
@@ -24,7 +25,7 @@ static KINDS: [u8; 256] = byte_table!(byte => match byte {
     _ => 0,
 });
 
-/// Some bytes of input that fold to one character, whatever is around them.
+/// Some bytes of input and what they fold to.
 #[derive(Clone, Copy)]
 pub struct Folding {
     /// The bytes, the first lowest, and the bits that they take.
@@ -73,7 +74,7 @@ impl Recent {
     #[inline(always)]
     pub fn note(&mut self, input: &[u8], len: usize, change: Change, folded: Utf8) {
         // A numeric entity may leave out its semicolon.
-        if len > 8 || input[len - 1] != b';' && input[..len].iter().any(|&byte| byte == b'#') {
+        if len > 8 || input[len - 1] != b';' && input[..len].contains(&b'#') {
             return;
         }
         let (bytes, mask) = (first_eight(input), first(len as u32));
