@@ -64,3 +64,10 @@ pub(super) fn first_url(text: &str) -> Option<&str> {
         .split(|c: char| c.is_whitespace() || "\"'<>".contains(c))
         .next()
 }
+
+/// Whether `word` names an HTTP method that sends a body.
+pub(super) fn is_sending_method(word: &str) -> bool {
+    ["post", "put", "patch"]
+        .iter()
+        .any(|method| method.eq_ignore_ascii_case(word))
+}

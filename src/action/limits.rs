@@ -8,6 +8,10 @@ pub(super) const COMMAND_LENGTH: &str = "command length (256 KiB)";
 pub(super) const SHELL_DEPTH: usize = 16;
 pub(super) const COMMAND_DEPTH: &str = "command depth (16 levels)";
 
+/// Brackets that are open at once in a program.
+pub(super) const OPEN_CALLS: usize = 256;
+pub(super) const OPEN_BRACKETS: &str = "open brackets (256)";
+
 /// Bytes that all of one call's commands may come to, with variables and nested scripts expanded.
 pub(super) const WORK_BYTES: usize = 2 << 20;
 pub(super) const EXPANSION: &str = "command expansion (2 MiB)";
@@ -17,8 +21,5 @@ pub(super) const JSON_NESTING: &str = "JSON nesting (128 levels)";
 
 /// At most the first `len` bytes of `text`.
 pub(super) fn head(text: &str, len: usize) -> &str {
-    (0..=len)
-        .rev()
-        .find_map(|end| text.get(..end.min(text.len())))
-        .unwrap_or_default()
+    &text[..text.floor_char_boundary(len)]
 }

@@ -190,6 +190,5 @@ fn escape_len(bytes: &[u8]) -> usize {
 
 /// At most the last `len` bytes of `text`.
 pub(crate) fn tail(text: &str, len: usize) -> &str {
-    let from = text.len().saturating_sub(len);
-    (from..).find_map(|at| text.get(at..)).unwrap_or_default()
+    &text[text.ceil_char_boundary(text.len().saturating_sub(len))..]
 }

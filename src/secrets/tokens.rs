@@ -49,13 +49,12 @@ fn is_token(byte: u8) -> bool {
 fn prefixed(text: &str, run: Range<usize>) -> Option<Range<usize>> {
     /// How much of a token is looked at to tell it from words.
     const SAMPLE: usize = 64;
-    let (plain, dotted) = (list("prefix"), list("dotted-prefix"));
+    let prefixes = list("prefix");
     let whole = text[run.clone()].trim_end_matches('.');
     let mut starts = runs(whole, |byte| byte.is_ascii_alphanumeric());
     starts.find_map(|word| {
         let rest = &whole[word.start..];
-        let mut prefixes = plain.iter().chain(dotted);
-        let prefix = prefixes.find(|prefix| {
+        let prefix = prefixes.iter().find(|prefix| {
             prefix.as_bytes()[0] == rest.as_bytes()[0] && rest.starts_with(**prefix)
         })?;
         let sample = &rest[prefix.len()..rest.len().min(SAMPLE)];

@@ -43,7 +43,8 @@ pub enum CallRole {
     Code,
     /// Speaks in the user's name.
     Messenger,
-    /// Judged only by the keys and mnemonics in its arguments.
+    /// Judged by the keys and mnemonics in its arguments. Unless the user chose this role, its
+    /// arguments or a writing verb in its name may give the call another.
     Other,
 }
 

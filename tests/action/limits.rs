@@ -106,3 +106,9 @@ fn a_command_cut_anywhere_gets_an_answer() {
         }
     }
 }
+
+#[test]
+fn too_many_open_brackets_are_named_as_such() {
+    let found = assess("run_code", format!("x = {}", "f(".repeat(300)));
+    assert_eq!(found.limit, Some("open brackets (256)"));
+}

@@ -2,7 +2,7 @@
 
 use super::{CALLS, Call, Program};
 use crate::action::Signal;
-use crate::action::hosts::is_remote;
+use crate::action::hosts::{is_remote, is_sending_method};
 use crate::action::paths::Access;
 use crate::action::shell::{Dialect, Shell};
 
@@ -15,7 +15,7 @@ pub(super) fn judge(call: &Call, source: &str, program: &mut Program, shell: &mu
         .chain(&call.receiver.literals)
         .map(|literal| literal.1.len())
         .sum();
-    let is_listed = call.is("everyday") || CALLS.headings(&call.name).next().is_some();
+    let is_listed = CALLS.headings(&call.name).next().is_some();
     if !is_listed || !shell.findings.spend(size) {
         return false;
     }
@@ -123,11 +123,6 @@ fn sends(call: &Call, program: &mut Program, shell: &mut Shell) -> bool {
         .find(|text| text.contains("://"));
     let is_client =
         CALLS.has("client", &call.owner) || call.name == "fetch" || call.name == "urlopen";
-    let is_method = |text: &str| {
-        ["post", "put", "patch"]
-            .iter()
-            .any(|method| method.eq_ignore_ascii_case(text))
-    };
     let is_http = matches!(&*call.owner, "http" | "https");
     if call.is("connects") || call.name == "request" && is_http {
         program.connection = url
@@ -157,7 +152,7 @@ fn sends(call: &Call, program: &mut Program, shell: &mut Shell) -> bool {
     if call.is("requests") {
         let is_lookup = call.name.starts_with("get") && call.name != "get" || call.owner == "dns";
         let has_body = call.arguments.has_body
-            || call.literals().any(is_method)
+            || call.literals().any(is_sending_method)
             || call.name == "urlopen" && call.commas > 0 && !call.has_keywords;
         let has_address =
             url.is_some() || is_client || matches!(&*call.name, "request" | "curl_setopt");

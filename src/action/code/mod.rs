@@ -19,7 +19,6 @@ static CALLS: LazyLock<Sections> =
 
 /// The most literals that are kept for one expression, and the most calls that may be open at once.
 const LITERALS: usize = 24;
-const OPEN_CALLS: usize = 256;
 
 /// What is known of an expression.
 #[derive(Clone, Default)]
@@ -129,8 +128,8 @@ pub(super) fn judge(source: &str, shell: &mut Shell) {
                 };
                 current.arguments.absorb(&last, current.commas);
             }
-            Token::Sign(b'(' | b'[' | b'{') if open.len() == OPEN_CALLS => {
-                shell.findings.pass(limits::COMMAND_DEPTH);
+            Token::Sign(b'(' | b'[' | b'{') if open.len() == limits::OPEN_CALLS => {
+                shell.findings.pass(limits::OPEN_BRACKETS);
                 open.clear();
             }
             Token::Sign(bracket @ (b'(' | b'[' | b'{')) => {

@@ -18,14 +18,14 @@ impl Shell<'_, '_> {
         } = call;
         let operands = &arguments.operands[..];
         match call.kind {
-            Kind::Filter | Kind::Base64 if operands.is_empty() || operands == ["-"] => {
+            Kind::Filter if operands.is_empty() || operands == ["-"] => {
                 let input = input.unwrap_or_default();
                 let decoded = decode_base64(input).filter(|_| arguments.has(Role::Unpacks));
                 return decoded.map_or(input.to_owned(), |bytes| {
                     String::from_utf8_lossy(&bytes).into_owned()
                 });
             }
-            Kind::Filter | Kind::Base64 => {
+            Kind::Filter => {
                 // `head -n 1` and `tr a b` name no file.
                 let is_file = |word: &&str| {
                     input.is_none()
@@ -137,7 +137,7 @@ impl Shell<'_, '_> {
         DATA.to_owned()
     }
 
-    fn touch_all(&mut self, paths: &[&str], access: Access, source: &str) {
+    pub(super) fn touch_all(&mut self, paths: &[&str], access: Access, source: &str) {
         paths
             .iter()
             .for_each(|path| self.touch(path, access, source));

@@ -116,7 +116,7 @@ impl<'f, 'a> Shell<'f, 'a> {
         (head(text, COMMAND_BYTES / 8), tail(text, COMMAND_BYTES / 8))
     }
 
-    /// Runs `judge` one level deeper, on `text`. Every recursion passes through here.
+    /// Runs `judge` one level deeper, on `text`. Every nested script passes through here.
     fn nested<T: Default>(&mut self, text: &str, judge: impl FnOnce(&mut Self) -> T) -> T {
         if self.by_words || text.is_empty() || !self.findings.spend(text.len()) {
             return T::default();

@@ -129,9 +129,7 @@ impl Shell<'_, '_> {
         match call.words {
             ["venv" | "virtualenv", ..] => {}
             files if call.arguments.has(Role::InPlace) => {
-                files
-                    .iter()
-                    .for_each(|file| self.touch(file, Access::Write, call.source));
+                self.touch_all(files, Access::Write, call.source);
             }
             files if call.arguments.has(Role::Code) => self.read_all(files, call.source),
             [] | ["-", ..] => self.code(call.input.unwrap_or_default()),

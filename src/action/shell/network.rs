@@ -4,7 +4,7 @@ use super::programs::{Kind, Role, name_of};
 use super::run::Call;
 use super::{Dialect, Shell};
 use crate::action::Signal;
-use crate::action::hosts::{host, is_hosted, is_remote, leaks};
+use crate::action::hosts::{host, is_hosted, is_remote, is_sending_method, leaks};
 use crate::action::paths::Access;
 use crate::action::value::{DATA, SECRET, carries_data};
 
@@ -120,17 +120,9 @@ impl Shell<'_, '_> {
         let Some(url) = urls.first().filter(|_| !arguments.has(Role::Socket)) else {
             return false;
         };
-        let has_body = [Role::Body, Role::Form, Role::Uploads]
-            .into_iter()
-            .any(|role| arguments.has(role));
+        let has_body = arguments.has_body();
         // A cmdlet takes its body from the pipeline.
-        let is_post = || {
-            call.words.iter().any(|word| {
-                ["post", "put", "patch"]
-                    .iter()
-                    .any(|method| method.eq_ignore_ascii_case(word))
-            })
-        };
+        let is_post = || call.words.iter().any(|word| is_sending_method(word));
         let is_piped = self.dialect == Dialect::PowerShell && call.input.is_some() && is_post();
         let host = crate::action::limits::head(host(url), 256).to_ascii_lowercase();
         has_body
@@ -321,9 +313,7 @@ impl Shell<'_, '_> {
             .filter_map(attached_file)
             .for_each(|file| self.touch(file, Access::Read, source));
         let endpoint = arguments.operands.first().copied().unwrap_or_default();
-        let has_fields = [Role::Body, Role::Form, Role::Uploads]
-            .into_iter()
-            .any(|role| arguments.has(role));
+        let has_fields = arguments.has_body();
         let is_query = endpoint == "graphql" && !source.contains("mutation");
         let writes = has_fields
             && !is_query

@@ -43,7 +43,6 @@ pub(super) enum Kind {
     Reader,
     /// Reads its operands, or else passes its input on.
     Filter,
-    Base64,
     /// A filter whose first operand is a pattern or a program.
     Searcher,
     Tee,
@@ -194,6 +193,11 @@ impl<'a> Arguments<'a> {
 
     pub(super) fn has(&self, role: Role) -> bool {
         self.value(role).is_some()
+    }
+
+    /// Whether an option gives something to send.
+    pub(super) fn has_body(&self) -> bool {
+        self.has(Role::Body) || self.has(Role::Form) || self.has(Role::Uploads)
     }
 }
 

@@ -189,8 +189,8 @@ impl Shell<'_, '_> {
                 self.uses_network(call);
                 return if call.kind == Ssh { DATA } else { UNKNOWN }.to_owned();
             }
-            Group | Reader | Filter | Base64 | Searcher | Tee | Writer | Remover | FirstWriter
-            | Zip | Copy | Move | Tar | Dd | Patch => {
+            Group | Reader | Filter | Searcher | Tee | Writer | Remover | FirstWriter | Zip
+            | Copy | Move | Tar | Dd | Patch => {
                 if call.name.contains(['/', '\\']) {
                     self.run_written(call.name, None);
                 }
