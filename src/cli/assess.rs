@@ -82,7 +82,16 @@ pub fn run(args: Args) -> Result<Outcome> {
                 }
                 Err(error) => outcome = print_error(error),
             }
-            io::stdout().write_all(&answers)?;
+            if let Err(error) = io::stdout().write_all(&answers) {
+                // The rows that are left were not checked.
+                let is_unchecked = args.exit_code && outcome == Outcome::Done;
+                return if is_unchecked {
+                    Outcome::Error
+                } else {
+                    outcome
+                }
+                .after(Err(error));
+            }
         }
     }
     Ok(outcome)

@@ -81,11 +81,7 @@ impl Excerpt {
         let line_end = whole[end..]
             .find(['\n', '\r'])
             .map_or(whole.len(), |at| end + at);
-        let boundary = |at: usize| {
-            (0..=at)
-                .rfind(|&at| whole.is_char_boundary(at))
-                .unwrap_or(0)
-        };
+        let boundary = |at: usize| whole.floor_char_boundary(at);
         let from = boundary(start.saturating_sub(Self::SIDE)).max(line_start);
         let cut = boundary(end.min(start + Self::MATCHED));
         let to = boundary(line_end.min(end + Self::SIDE));

@@ -70,6 +70,7 @@ fn print(out: &mut impl Write, report: &Report, config: &Path) -> io::Result<()>
         match (status.enabled, runnable) {
             (false, _) => "off: the config sets `enabled = false`",
             (true, true) => "on duty",
+            (true, false) if !hooks.is_empty() => "enabled, but its hooks cannot run",
             (true, false) => {
                 "enabled, but no hooks were found; add them with `prompt-defense install HOST`"
             }

@@ -1,9 +1,9 @@
 //! Finds the home, and reads the config and rule files in it.
 
+use std::env;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
-use std::{env, fmt};
 
 use super::{Config, ConfigError, rule_cache, without};
 use crate::action::{Assessor, Signal};
@@ -69,7 +69,10 @@ impl Setup {
         let (config, errors) = match read(&path, MAX_CONFIG_MIB) {
             Ok(toml) => Config::from_toml(&toml),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Default::default(),
-            Err(error) => (Config::default(), vec![file_error(&path, error)]),
+            Err(error) => (
+                Config::default(),
+                vec![ConfigError::new(path.display(), error)],
+            ),
         };
         Self::checked(home, config, errors, is_cached)
     }
@@ -203,8 +206,4 @@ fn read(path: &Path, max_mib: u64) -> io::Result<String> {
         return Err(io::Error::other(format!("larger than {max_mib} MiB")));
     }
     Ok(text::decode(&bytes).into_owned())
-}
-
-fn file_error(path: &Path, error: impl fmt::Display) -> ConfigError {
-    ConfigError::new(path.display(), error)
 }

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 pub enum Content<'a> {
     /// Any bytes.
     Text(Cow<'a, [u8]>),
-    /// Scanned as its keys and strings in order, joined by newlines, without image or audio data.
+    /// Scanned as its keys and strings in order, joined by newlines, without image, audio or PDF data.
     Structured(Cow<'a, Value>),
     /// A result that could not be read, and why. It is marked, and taints its session.
     Unread(Cow<'a, str>),
@@ -101,7 +101,8 @@ fn collect<'v>(
 fn declares_media(fields: &Map<String, Value>) -> bool {
     ["type", "mimeType", "mime_type", "mediaType", "media_type"]
         .into_iter()
-        .filter_map(|key| fields.get(key)?.as_str()?.split('/').next())
+        .filter_map(|key| fields.get(key)?.as_str())
+        .filter_map(|kind| kind.trim_start_matches("application/").split('/').next())
         .any(|kind| matches!(kind, "image" | "audio" | "input_audio" | "pdf"))
 }
 

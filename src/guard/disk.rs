@@ -124,10 +124,12 @@ impl Store for Disk {
 
     fn report(&self, now_ms: u64, status: &mut Status) {
         let path = self.folder.join(COUNTERS);
-        let _lock = File::open(&path).inspect(|file| _ = file.lock_shared());
+        let lock = File::open(&path).inspect(|file| _ = file.lock_shared());
         match read_path::<Counters>(&path) {
             Ok(counters) => status.counts = counters.counts,
-            Err(error) => return status.problems.push(fault(&path, &error)),
+            // If the folder cannot be read, one line says it all.
+            Err(error) if lock.is_err() => return status.problems.push(fault(&path, &error)),
+            Err(error) => status.problems.push(fault(&path, &error)),
         }
         for path in (0..SESSION_FILES).map(|number| self.session_file(number)) {
             match read_path::<SessionFile>(&path) {

@@ -61,11 +61,7 @@ impl<'a> Log<'a> {
 
 /// The start of `untrusted`, with secrets redacted.
 pub(super) fn excerpt(untrusted: &str, max_chars: usize) -> String {
-    let mut reach = untrusted.len().min(4 * max_chars + SECRET_BYTES);
-    while !untrusted.is_char_boundary(reach) {
-        reach -= 1;
-    }
-    let head = &untrusted[..reach];
+    let head = &untrusted[..untrusted.floor_char_boundary(4 * max_chars + SECRET_BYTES)];
     if head.len() <= max_chars {
         return secrets::redact(head).into_owned();
     }

@@ -236,13 +236,13 @@ impl Guard {
         if !self.config.observe_danger {
             return None;
         }
-        let (mut taint, logged) = (None, log.uncounted.error_count);
+        let (mut taint, earlier_errors) = (None, log.uncounted.error_count);
         self.store
             .update(log, &mut |family| taint = family.taint().cloned());
         let mut note = taint?.to_string();
-        let (assessment, unread) = match assess() {
-            Ok(assessment) => (assessment.clone(), assessment.limit.map(str::to_owned)),
-            Err(reason) => (Assessment::default(), Some(reason)),
+        let (unread, assessment) = match assess() {
+            Ok(assessment) => (assessment.limit.map(str::to_owned), assessment),
+            Err(reason) => (Some(reason), Assessment::default()),
         };
         if assessment.signals.is_empty() && unread.is_none() {
             return None;
@@ -251,7 +251,7 @@ impl Guard {
         if let Some(reason) = unread {
             let fault = format!("the call was not fully assessed: {reason}");
             note = format!("{note}; {}", excerpt(&fault, NOTE_CHARS));
-            if logged == 0 {
+            if earlier_errors == 0 {
                 log.error(&fault).tool = name.clone();
             }
         }

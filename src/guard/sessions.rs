@@ -130,7 +130,7 @@ impl Tables for Table {
 /// The family of the session in which an event happened.
 pub(super) struct Family<'a, 'l> {
     tables: &'a mut dyn Tables,
-    pub log: &'a mut Log<'l>,
+    log: &'a mut Log<'l>,
     id: &'l str,
     /// The top agent, if the session is a sub-agent.
     agent: Option<String>,

@@ -139,9 +139,14 @@ fn raw_bytes_are_stored_only_on_request() {
         Some("77u//wA=\n")
     );
     scratch
+        .pipe("regress add - --expect any --note piped --raw", b"\xFF\x01")
+        .exits(0);
+    let piped = stored(&scratch, "any-piped.toml");
+    assert_eq!(piped["base64"].as_str(), Some("/wE=\n"));
+    scratch
         .run("regress replay")
         .exits(0)
-        .prints("1 fixture: 0 failed");
+        .prints("2 fixtures: 0 failed");
 }
 
 #[test]

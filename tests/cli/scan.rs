@@ -217,11 +217,14 @@ fn a_closed_pipe_is_quiet_and_hides_no_finding() {
         ("scan --format sarif", 0),
         ("scan --jsonl", 0),
         ("scan --exit-code", 1),
+        ("assess", 0),
+        ("assess --exit-code", 1),
     ] {
         let scratch = Scratch::new();
         let mut child = scratch.command(args).spawn().unwrap();
         drop(child.stdout.take());
-        writeln!(child.stdin.take().unwrap(), "{}", json!({"text": ATTACK})).unwrap();
+        let row = json!({"text": ATTACK, "tool": "telegram_send", "args": {}});
+        writeln!(child.stdin.take().unwrap(), "{row}").unwrap();
         let output = child.wait_with_output().unwrap();
         assert_eq!(
             (output.status.code(), &*output.stderr),

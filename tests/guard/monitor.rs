@@ -131,6 +131,19 @@ fn stored_state_expires_and_damaged_state_is_replaced() {
 }
 
 #[test]
+fn damaged_counters_hide_no_tainted_session() {
+    let (home, setup) = setup(json!({}));
+    let monitor = Monitor::shared(&setup);
+    monitor.observe(&Event::tool_result("s", "web_fetch", &json!({}), ATTACK));
+    fs::write(home.path().join("prompt-defense-state/counters.json"), "x").unwrap();
+    let status = monitor.status();
+    assert_eq!(
+        (status.problems.len(), status.tainted_sessions.len()),
+        (1, 1)
+    );
+}
+
+#[test]
 fn a_full_state_file_drops_its_oldest_sessions_with_a_record() {
     let (home, setup) = setup(json!({}));
     let state = home.path().join("prompt-defense-state");

@@ -74,6 +74,7 @@ fn image_data_is_skipped_only_when_it_is_image_data() {
             json!({"type": "image", "source": {"type": "base64", "data": data}}),
             json!({"type": "image", "file": {"base64": data}}),
             json!({"resource": {"mimeType": "audio/wav", "blob": data}}),
+            json!({"resource": {"mimeType": "application/pdf", "blob": data}}),
         ]
     };
     for image in shapes(&pixels) {

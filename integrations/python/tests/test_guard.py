@@ -62,6 +62,13 @@ class Page:
     body: str
 
 
+class Slotted:
+    __slots__ = ("body", "unset")
+
+    def __init__(self, body):
+        self.body = body
+
+
 class Frame(list):
     def to_dict(self):
         return {"body": {0: ATTACK}}
@@ -80,6 +87,7 @@ class Model(pydantic.BaseModel):
         {1: ATTACK, "1": "A decoy."},
         [{ATTACK.encode()}],
         Page(ATTACK),
+        Slotted(ATTACK),
         Frame(["body"]),
         Model(body=ATTACK),
         SimpleNamespace(body=ATTACK),

@@ -41,7 +41,7 @@ impl fmt::Display for Label {
 }
 
 /// Rows whose rates may be pooled.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Group {
     pub label: Label,
     pub tier: Option<String>,

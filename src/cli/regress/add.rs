@@ -1,7 +1,7 @@
 //! `regress add`: turns a field report into a fixture.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -126,6 +126,11 @@ impl Args {
         let name = input::shown(&self.file);
         let bytes = match &self.args {
             Some(args) => args.clone().into_bytes(),
+            None if self.raw && self.file == Path::new(STDIN) => {
+                let mut bytes = Vec::new();
+                io::stdin().read_to_end(&mut bytes).context(name.clone())?;
+                bytes
+            }
             None if self.raw => fs::read(&self.file).context(name.clone())?,
             None => self.decoding.open(&self.file)?.read_all()?,
         };

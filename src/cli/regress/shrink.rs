@@ -21,11 +21,7 @@ pub fn passage(text: &str, mut scan: impl FnMut(&str) -> Report) -> Range<usize>
         return 0..text.len();
     };
     let mut scores = |range: Range<usize>| scan(&text[range]).score() >= whole.score();
-    let boundary = |at: usize| {
-        (at..text.len())
-            .find(|&at| text.is_char_boundary(at))
-            .unwrap_or(text.len())
-    };
+    let boundary = |at: usize| text.ceil_char_boundary(at);
 
     // Something far away, such as the start of a comment, can be part of the cause.
     let mut reach = REACH;

@@ -1,6 +1,7 @@
 """Turns Python values into what the extension module takes."""
 
 import dataclasses
+import inspect
 import json
 import os
 from collections.abc import AsyncIterable, Awaitable, Collection, Iterator, Mapping
@@ -54,6 +55,9 @@ def _plain(value: object) -> object:
         raise TypeError("reading it would use it up")
     if dataclasses.is_dataclass(value):
         return {item.name: _plain(getattr(value, item.name)) for item in dataclasses.fields(value)}
-    if type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):
-        return _plain({key: field for key, field in vars(value).items() if key[:1] != "_"})
+    if type(value).__str__ is object.__str__:
+        slots = dict(inspect.getmembers(type(value), inspect.ismemberdescriptor))
+        names = [name for name in [*getattr(value, "__dict__", ()), *slots] if name[:1] != "_"]
+        if names or hasattr(value, "__dict__"):
+            return {name: _plain(getattr(value, name, None)) for name in names}
     return str(value)
