@@ -84,8 +84,9 @@ impl<'t> Roles<'t> {
 
     #[inline(always)]
     fn places(key: u64, len: usize) -> [usize; 2] {
-        [key >> 40, key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40]
-            .map(|hash| hash as usize & (len - 1))
+        // Keys of pairs are sums of products, and need a step that is neither.
+        let hash = (key ^ key >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        [hash >> 40, hash >> 16].map(|bits| bits as usize & (len - 1))
     }
 }
 
