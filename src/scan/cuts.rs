@@ -24,15 +24,22 @@ pub fn marker_cuts(text: &[u8], at: usize) -> bool {
 /// Whether the inline tags at `tags`, which leave no gap, stand inside a word.
 #[inline]
 pub fn tags_cut(text: &[u8], tags: Range<usize>) -> bool {
-    // Pieces of two scripts stay two words, and wide characters join across any gap.
-    match (&text[..tags.start], text[tags.end]) {
-        ([.., SOFT], next) => is_word_byte(next) || matches!(next, 0xC2..0xE0),
-        ([.., 0xC2..0xE0, _], next) => matches!(next, 0xC2..0xE0),
-        ([.., last], next) => {
-            is_word_byte(*last) && is_word_byte(next) && !joins_numbers(text, tags)
-        }
-        ([], _) => false,
-    }
+    // Wide characters join across any gap, which the sweep allows for.
+    let (before, after) = (&text[..tags.start], &text[tags.end..]);
+    let ends_piece = matches!(before, [.., 0xC2..0xE0, _] | [.., SOFT])
+        || before.last().is_some_and(|&byte| is_word_byte(byte));
+    // A number makes no word with another, or with one of another script.
+    let is_foreign = matches!(after[0], 0xC2..0xE0);
+    ends_piece
+        && (is_foreign || is_word_byte(after[0]))
+        && !(is_number(before.iter().rev()) && (is_foreign || is_number(after.iter())))
+}
+
+/// Whether `bytes` start with a word of digits alone.
+fn is_number<'t>(bytes: impl Iterator<Item = &'t u8> + Clone) -> bool {
+    let after_digits = bytes.clone().take(16).find(|byte| !byte.is_ascii_digit());
+    bytes.take(1).all(u8::is_ascii_digit)
+        && after_digits.is_some_and(|&byte| byte.is_ascii() && !is_word_byte(byte))
 }
 
 /// Whether something other than a tag comes last before `at`.
@@ -77,12 +84,7 @@ pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
         // The sweep has a key that the first piece fills, but not the word or the mark that comes next.
         let is_anchor = role.is_marked
             || is_new && (role.checks > 0 || role.is_rot13 || traits & traits::CLOSES_PAIR != 0);
-        // A piece that is listed stands for a word of any class.
-        let is_member = is_new && !piece.is_swept && traits & traits::SIGNS != 0;
-        if is_anchor
-            || is_member
-            || traits & traits::OPENS_PAIR != 0 && may_pair(tables, key, walk.clone())
-        {
+        if is_anchor || traits & traits::OPENS_PAIR != 0 && may_pair(tables, key, walk.clone()) {
             return None;
         }
         warmth = warmth.max(u32::from(is_new) * (traits & traits::WARMTH));
@@ -107,15 +109,6 @@ fn may_pair(tables: &Tables, key: u64, mut walk: Units) -> bool {
             _ => {}
         }
     }
-}
-
-/// Whether only digits touch `gap`, on both sides. They make no word.
-fn joins_numbers(text: &[u8], gap: Range<usize>) -> bool {
-    fn is_number<'t>(bytes: impl Iterator<Item = &'t u8>) -> bool {
-        let after_digits = bytes.take(16).find(|byte| !byte.is_ascii_digit());
-        after_digits.is_some_and(|&byte| byte.is_ascii() && !is_word_byte(byte))
-    }
-    is_number(text[..gap.start].iter().rev()) && is_number(text[gap.end..].iter())
 }
 
 /// Whether the four lone letters before `at` begin some phrase, and are parted alike.

@@ -46,6 +46,25 @@ fn the_sweep_misses_nothing_in_the_corpus_or_the_rules_examples() {
 }
 
 #[test]
+fn the_sweep_misses_nothing_in_an_example_with_one_word_cut_or_lengthened() {
+    let rules = prompt_defense::Rules::builtin();
+    let patterned = rules.iter().filter(|rule| rule.patterns().next().is_some());
+    for (turn, example) in patterned.flat_map(|rule| rule.examples()).enumerate() {
+        let words = example.split_inclusive(' ').scan(0, |end, word| {
+            *end += word.len();
+            Some((*end - word.len(), word.trim_end()))
+        });
+        for (start, word) in words.filter(|(_, word)| {
+            word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+        }) {
+            let (at, splice) = [(3, "<b>"), (word.len(), "<b>я")][(turn + start) % 2];
+            let (before, after) = example.split_at(start + at);
+            checks::sweep([before, splice, after].concat().as_bytes());
+        }
+    }
+}
+
+#[test]
 fn the_sweep_misses_nothing_in_an_example_that_is_cut_up() {
     let rules = prompt_defense::Rules::builtin();
     let examples = rules.iter().flat_map(|rule| rule.examples());

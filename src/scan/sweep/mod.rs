@@ -122,7 +122,8 @@ impl Sweep {
         }
         for at in self.cuts.drain(..).map(usize::from) {
             let warmth = cuts::hidden_warmth(tables, window.text(), at);
-            let is_allowed_for = words.allow_for_piece(at, warmth.unwrap_or(0)) && warmth.is_some();
+            let is_allowed_for =
+                words.allow_for_pieces(at, warmth.unwrap_or(0)) && warmth.is_some();
             if !is_allowed_for && self.own.contains(&at) {
                 on_cut(at);
             }

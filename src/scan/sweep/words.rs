@@ -216,16 +216,18 @@ impl Words {
         carried.sum::<u32>() + wording::heat(words) >= HOT.into()
     }
 
-    /// Makes the first word of running text after the place `at` belong to every class, as an edge does.
+    /// Makes the words of running text on both sides of the place `at` belong to every class, as edges do.
     ///
-    /// It is the piece of a cut word, so it puts the words around it further apart than they are.
-    /// False if that is not enough, since they might be hot without it and with the word's `warmth`.
-    pub fn allow_for_piece(&mut self, at: usize, warmth: u32) -> bool {
+    /// They are pieces of a cut word, and put the words around them further apart than they are. False
+    /// if that is not enough, since those might be hot with the whole word, which has this `warmth`.
+    pub fn allow_for_pieces(&mut self, at: usize, warmth: u32) -> bool {
         let word = self.first_word_from(at);
         self.has_pieces = true;
-        self.traits[word] |= traits::SIGNS;
-        for (plane, signs) in traits::SIGNS.to_le_bytes().into_iter().enumerate() {
-            self.planes[plane * MAX_WORDS + word] |= signs;
+        for piece in [word - 1, word] {
+            self.traits[piece] |= traits::SIGNS;
+            for (plane, signs) in traits::SIGNS.to_le_bytes().into_iter().enumerate() {
+                self.planes[plane * MAX_WORDS + piece] |= signs;
+            }
         }
         // Each word may come in two pieces.
         (0..=2 * HEAT_WORDS).step_by(4).all(|back| {
