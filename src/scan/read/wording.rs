@@ -51,7 +51,7 @@ impl Scorer {
             words += u16::from(unit.is_swept);
             (self.warmth[usize::from(words) % ROOM], *words_before) = (sum, words);
         }
-        sum >= least_heat.into() && self.peak_heat(0..units.len()) >= least_heat.into()
+        sum >= least_heat.into() && self.gets(0..units.len(), least_heat)
     }
 
     /// The score and the text of the best part of `units[line]`, of those that start at
@@ -64,7 +64,7 @@ impl Scorer {
         line: Range<usize>,
         (from, least_heat): (usize, u8),
     ) -> Option<(i32, Range<u32>)> {
-        if line.len() < MIN_TERMS || self.peak_heat(line.clone()) < least_heat.into() {
+        if line.len() < MIN_TERMS || !self.gets(line.clone(), least_heat) {
             return None;
         }
         self.terms.clear();
@@ -84,13 +84,12 @@ impl Scorer {
         self.places.push(line.end as u16);
         let scored = parts(self.terms.len()).filter_map(|part| {
             let (first, end) = (self.places[part.start].into(), self.places[part.end].into());
-            let heat = self.peak_heat(first..end);
             (part.len() > MIN_TERMS
-                && heat >= least_heat.into()
+                && self.gets(first..end, least_heat)
                 && units[first].range().start >= from)
                 .then(|| {
                     let score = score(tables, &self.terms[part]);
-                    let most = if heat >= HOT.into() {
+                    let most = if self.gets(first..end, HOT) {
                         i32::MAX
                     } else {
                         cue_score(tables)
@@ -101,24 +100,17 @@ impl Scorer {
         scored.max_by_key(|&(score, _)| score)
     }
 
-    /// The greatest heat in these units, or the first that is [`HOT`].
-    fn peak_heat(&self, units: Range<usize>) -> u32 {
-        let (first, end) = (
-            usize::from(self.words_before[units.start]),
-            usize::from(self.words_before[units.end]),
-        );
-        let (len, mut peak) = (HEAT_WORDS.min(end - first), 0);
-        for start in first..=end - len {
-            if self.warmth[start + len] - self.warmth[start] > peak {
-                let words = (start..start + len)
-                    .map(|word| (self.keys[word], self.warmth[word + 1] - self.warmth[word]));
-                peak = peak.max(wording::heat(words));
-                if peak >= HOT.into() {
-                    break;
-                }
-            }
-        }
-        peak
+    /// Whether some words in a row of these units get this `heat`.
+    fn gets(&self, units: Range<usize>, heat: u8) -> bool {
+        let [first, end] =
+            [units.start, units.end].map(|unit| usize::from(self.words_before[unit]));
+        let len = HEAT_WORDS.min(end - first);
+        let word = |word: usize| (self.keys[word], self.warmth[word + 1] - self.warmth[word]);
+        // The sum with repeated words is far quicker to come by.
+        (first..end - len + 1).any(|start| {
+            self.warmth[start + len] - self.warmth[start] >= heat.into()
+                && wording::heat((start..start + len).map(word)) >= heat.into()
+        })
     }
 }
 
