@@ -77,26 +77,24 @@ impl Gate {
     ) {
         let (words, filter) = (&sweep.words, tables.likely_roles());
         let (keys, mut counts) = (words.keys(), Counts::default());
-        let mut likely = Likely {
-            filter,
-            list: self.likely.grow_to(2 * keys.len()),
-            len: 0,
-        };
-        for &word in words.list_flagged(simd, Flag::Alone, &mut self.flagged) {
+        let flagged = words.list_flagged(simd, Flag::Alone, &mut self.flagged);
+        let mut likely = Likely::new(filter, &mut self.likely, 0, flagged.len());
+        for &word in flagged {
             likely.offer(key::alone(keys[usize::from(word)]), word);
         }
-        for &word in words.list_flagged(simd, Flag::Paired, &mut self.flagged) {
+        let (len, flagged) = (
+            likely.len,
+            words.list_flagged(simd, Flag::Paired, &mut self.flagged),
+        );
+        let mut likely = Likely::new(filter, &mut self.likely, len, flagged.len());
+        for &word in flagged {
             let (first, second) = (keys[usize::from(word) - 1], keys[usize::from(word)]);
             likely.offer(Setting::WordAfter(second).around(first), word - 1);
         }
         let len = likely.len;
         self.take_roles(tables, sweep, len, &mut counts, &mut pass);
 
-        let mut likely = Likely {
-            filter,
-            list: &mut self.likely,
-            len: 0,
-        };
+        let mut likely = Likely::new(filter, &mut self.likely, 0, 2 * counts.marked);
         for &word in &self.flagged[..counts.marked] {
             let (start, key) = (words.position(word.into()), keys[usize::from(word)]);
             let (before, after) = marks_beside(text, start..start + sweep.ascii_len(simd, start));
@@ -141,7 +139,7 @@ impl Gate {
         } = *counts;
         let (roles, flagged) = (tables.roles(), self.flagged.grow_to(marked + len));
         let most = sweep.own().len() * SIEVED_PER_BYTE;
-        let asked = self.asked.grow_to(most + AT_ONCE);
+        let mut asked = &mut *self.asked;
         for &(key, word) in &self.likely[..len] {
             let role = roles.of(key);
             if role.is_rot13 {
@@ -156,6 +154,9 @@ impl Gate {
                 Asked::from(word) << 32 | Asked::from(role.first_check),
                 checks + usize::from(role.checks),
             );
+            if end + AT_ONCE > asked.len() {
+                asked = self.asked.grow_to(end.min(most) + AT_ONCE);
+            }
             while let Some(room) = asked.get_mut(checks..checks + AT_ONCE) {
                 room.copy_from_slice(&std::array::from_fn::<_, AT_ONCE, _>(|index| {
                     next + index as Asked
@@ -178,7 +179,22 @@ struct Likely<'g> {
     len: usize,
 }
 
-impl Likely<'_> {
+impl<'g> Likely<'g> {
+    /// Goes on after the first `len` of `list`, with room for so many `more`.
+    #[inline(always)]
+    fn new(
+        filter: LikelyRoles<'g>,
+        list: &'g mut Buffer<(u64, u16)>,
+        len: usize,
+        more: usize,
+    ) -> Self {
+        Self {
+            filter,
+            list: list.grow_to(len + more),
+            len,
+        }
+    }
+
     #[inline(always)]
     fn offer(&mut self, key: u64, word: u16) {
         self.list[self.len] = (key, word);
