@@ -7,6 +7,7 @@
 mod bits;
 mod byte_kernels;
 mod joints;
+mod rows;
 mod sparse;
 mod word_kernels;
 mod words;
