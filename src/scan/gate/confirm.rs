@@ -35,19 +35,11 @@ pub fn extent<S: Simd>(
         return None;
     }
     // Walking the text is dear, so all tests are first made by the count of words alone.
-    for test in tests {
-        if !anchor.has_member(simd, test, |_| true) && anchor.nearest_mark(simd, test).is_none() {
-            return None;
-        }
-    }
-    for test in tests {
-        if !anchor.has_member(simd, test, |other| {
-            anchor.is_within(other, test.reach.into())
-        }) && !anchor
-            .nearest_mark(simd, test)
-            .is_some_and(|mark| anchor.reaches(test, mark))
-        {
-            return None;
+    for walks in [false, true] {
+        for test in tests {
+            if !anchor.holds(simd, test, walks) {
+                return None;
+            }
         }
     }
     Some(anchor.start_within(check.before.into())..anchor.end_within(check.after.into()))
@@ -80,6 +72,15 @@ impl Anchor<'_> {
             [.., b'.' | b'/' | b'#', b'a'..=b'z'] => false,
             _ => true,
         }
+    }
+
+    #[inline(always)]
+    fn holds<S: Simd>(&self, simd: S, test: &Test, walks: bool) -> bool {
+        let counts = |other| !walks || self.is_within(other, test.reach.into());
+        self.has_member(simd, test, counts)
+            || self
+                .nearest_mark(simd, test)
+                .is_some_and(|mark| !walks || self.reaches(test, mark))
     }
 
     /// Whether a word that `counts` may be of the test's class, among as many as it reaches.

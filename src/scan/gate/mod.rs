@@ -97,7 +97,7 @@ impl Gate {
         let mut likely = Likely::new(filter, &mut self.likely, 0, 2 * counts.marked);
         for &word in &self.flagged[..counts.marked] {
             let (start, key) = (words.position(word.into()), keys[usize::from(word)]);
-            let (before, after) = marks_beside(text, start..start + sweep.ascii_len(simd, start));
+            let (before, after) = marks_beside(text, start);
             likely.offer(Setting::MarkBefore(before).around(key), word);
             likely.offer(Setting::MarkAfter(after).around(key), word);
         }
@@ -220,9 +220,11 @@ fn sift<'a, S: Simd>(
     &asked[..kept]
 }
 
-/// The marks that touch a word. Any other character gives a setting that no word needs.
+/// The marks that touch the ASCII word at `start`. Any other character gives a setting that no word needs.
 #[inline(always)]
-fn marks_beside(text: &[u8], word: Range<usize>) -> (u8, u8) {
+fn marks_beside(text: &[u8], start: usize) -> (u8, u8) {
+    let rest = text.get(start..).unwrap_or_default();
+    let word = start..start + key::word_len(&rest[..rest.len().min(16)]);
     let byte = |at: usize| text.get(at).copied().unwrap_or(b' ');
     let (before, after) = (byte(word.start.wrapping_sub(1)), byte(word.end));
     if (before | after).is_ascii() {

@@ -14,15 +14,13 @@ mod words;
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16};
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::buffer::Buffer;
 use super::cuts;
 use super::read::MIN_ASIDE;
 use super::simd::lanes::BLOCK;
 use super::window::Window;
-use crate::alphabet::key::WORD;
 use crate::alphabet::markup;
 use crate::rules::tables::Tables;
 use bits::{Columns, Findings};
@@ -226,13 +224,6 @@ impl Sweep {
             }
         }
         carried_to.saturating_sub(next_start)
-    }
-
-    /// The length of the ASCII word at the place `at`, up to 16.
-    #[inline(always)]
-    pub fn ascii_len<S: Simd>(&self, simd: S, at: usize) -> usize {
-        let bytes = u8x16::from_slice(simd, &self.key_bytes[at - self.stretch.start..][..16]);
-        ((bytes & WORD).simd_eq(0).to_bitmask() | 1 << 16).trailing_zeros() as usize
     }
 
     /// The part of the window that was asked for.

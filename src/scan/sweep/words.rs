@@ -189,11 +189,7 @@ impl Words {
 
     /// The warmth of the last words of running text before the place `at`.
     pub(super) fn heat_before(&self, at: usize) -> Heat {
-        // It is asked for near the end.
-        let later = (FIRST..self.edges[1].0)
-            .rev()
-            .take_while(|&word| self.position(word) >= at);
-        let next = self.edges[1].0 - later.count();
+        let next = self.first_word_from(at);
         let warmth = &self.planes[next - HEAT_WORDS..next];
         std::array::from_fn(|word| warmth[word] & traits::WARMTH as u8)
     }
@@ -205,12 +201,11 @@ impl Words {
         let carried = self.planes[first.min(FIRST)..FIRST]
             .iter()
             .map(|&warmth| u32::from(warmth));
-        let own = first.max(FIRST)..word + 1;
-        let words = self.of(own.clone()).zip(&self.offsets[own]);
-        let words = words.map(|((key, traits), &offset)| {
+        let words = (first.max(FIRST)..word + 1).map(|word| {
+            let counts = self.position(word) >= start;
             (
-                key,
-                (traits & traits::WARMTH) * u32::from(self.origin + usize::from(offset) >= start),
+                self.key(word),
+                (self.traits(word) & traits::WARMTH) * u32::from(counts),
             )
         });
         carried.sum::<u32>() + wording::heat(words) >= HOT.into()
@@ -286,7 +281,7 @@ impl Words {
 
     #[inline(always)]
     pub fn keys(&self) -> &[u64] {
-        &self.keys[..self.end() + 64]
+        &self.keys
     }
 
     /// The words of the same part as `word`, with its edges.
@@ -320,15 +315,6 @@ impl Words {
     #[inline(always)]
     pub fn position(&self, word: usize) -> usize {
         self.origin + usize::from(self.offsets[word])
-    }
-
-    /// The keys and the traits of these words.
-    #[inline(always)]
-    fn of(&self, words: Range<usize>) -> impl Iterator<Item = (u64, u32)> {
-        self.keys[words.clone()]
-            .iter()
-            .copied()
-            .zip(self.traits[words].iter().copied())
     }
 
     #[inline(always)]
