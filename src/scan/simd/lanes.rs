@@ -53,11 +53,11 @@ pub fn fullwidth_marks<S: Simd>([first, second, third]: [S::u8s; 3]) -> S::mask8
 pub fn prefetch<S: Simd>(simd: S, address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_NTA, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
             fn fetch(sse2: Sse2, address: *const u8) {
-                _mm_prefetch::<_MM_HINT_T1>(address.cast());
+                _mm_prefetch::<_MM_HINT_NTA>(address.cast());
             }
         );
         if let Some(sse2) = simd.level().as_sse2() {

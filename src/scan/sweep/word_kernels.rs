@@ -51,6 +51,7 @@ pub fn keys<S: Simd>(
     key_bytes: &[u8; KEY_ROOM],
     offsets: &[u16; 64],
     keys: &mut [u64; 64],
+    mut meanwhile: impl FnMut(usize),
 ) -> Option<u64> {
     let lowest = if cfg!(target_endian = "big") { 7 } else { 0 };
     let firsts = u8x32::from_fn(simd, |at| at as u8 & 8 | lowest);
@@ -69,6 +70,9 @@ pub fn keys<S: Simd>(
         own.store_slice(&mut keys[4 * four..][..4]);
         lone |= (own & LONE_WIDE.0).simd_eq(LONE_WIDE.1).to_bitmask() << (4 * four);
         all |= first;
+        for word in 0..4 {
+            meanwhile(4 * four + word);
+        }
     }
     all.cast_signed()
         .simd_lt(0)
@@ -76,30 +80,12 @@ pub fn keys<S: Simd>(
         .then_some(fence(lone))
 }
 
-/// The traits of 64 words of any script.
-#[inline(always)]
-pub fn look_up_foreign(by_slot: &[u32; SLOTS], keys: &[u64; 64], traits: &mut [u32; 64]) {
-    const { assert!((FOREIGN as u32) << 7 == traits::FOREIGN) };
-    for (keys, traits) in keys
-        .as_chunks::<8>()
-        .0
-        .iter()
-        .zip(traits.as_chunks_mut::<8>().0)
-    {
-        for word in 0..8 {
-            traits[word] = by_slot[key::slot(keys[word])];
-        }
-    }
-    for (key, traits) in keys.iter().zip(fence(traits)) {
-        *traits |= (*key as u32 & u32::from(FOREIGN)) << 7;
-    }
-}
-
 /// Writes each byte of 32 words' traits to its own plane, the lowest first, and gives the first two.
 #[inline(always)]
 pub fn split_bytes<S: Simd>(
     simd: S,
     traits: &[u32; 32],
+    shared: u32,
     planes: [&mut [u8; 32]; 4],
 ) -> [u8x32<S>; 2] {
     let eight =
@@ -114,6 +100,7 @@ pub fn split_bytes<S: Simd>(
     if cfg!(target_endian = "big") {
         bytes.reverse();
     }
+    bytes[1] |= (shared >> 8) as u8;
     for (plane, bytes) in planes.into_iter().zip(bytes) {
         bytes.store_slice(plane);
     }

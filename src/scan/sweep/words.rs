@@ -46,6 +46,8 @@ pub struct Words {
     /// The edges, and whether text lies beyond each.
     edges: [(usize, bool); 4],
     has_pieces: bool,
+    /// For each group of 64 words, whether all are ASCII.
+    are_ascii: [bool; MAX_WORDS / 64],
     /// Where each word starts in the stretch.
     offsets: Buffer<u16>,
     keys: Buffer<u64>,
@@ -62,6 +64,7 @@ impl Words {
         Self {
             origin: 0,
             has_pieces: false,
+            are_ascii: [true; _],
             edges: [(0, false); _],
             offsets: Buffer::with_capacity(MAX_WORDS),
             keys: Buffer::with_capacity(MAX_WORDS),
@@ -140,14 +143,14 @@ impl Words {
                 .first_chunk()
                 .expect("there is room");
             let own = offsets.first_chunk().expect("it is longer");
-            if !was_ascii {
-                word_kernels::look_up_foreign(by_slot, earlier, traits);
-            } else if word_kernels::ascii_keys(simd, key_bytes, own, keys, |word| {
-                traits[word] = by_slot[key::slot(earlier[word])]
-            }) {
+            let mut look_up = |word: usize| traits[word] = by_slot[key::slot(earlier[word])];
+            self.are_ascii[group] =
+                was_ascii && word_kernels::ascii_keys(simd, key_bytes, own, keys, &mut look_up);
+            if self.are_ascii[group] {
                 continue;
             }
-            let lone = word_kernels::keys(simd, key_bytes, own, keys);
+            let lone = word_kernels::keys(simd, key_bytes, own, keys, look_up);
+            self.are_ascii[group] = lone.is_none();
             was_ascii = lone.is_none();
             // The reader joins a wide character before a gap with the one after the gap.
             for word in set_bits(lone.unwrap_or(0)) {
@@ -155,7 +158,9 @@ impl Words {
                 keys[word] = key::joined_wide(keys[word], next);
             }
         }
-        word_kernels::look_up_foreign(by_slot, &keys[groups.end - 1], &mut traits[groups.end - 1]);
+        for (traits, &key) in traits[groups.end - 1].iter_mut().zip(&keys[groups.end - 1]) {
+            *traits = by_slot[key::slot(key)];
+        }
         self.traits[end..][..64].fill(0);
         for (edge, is_open) in self.edges {
             self.keys[edge] = EDGE;
@@ -177,7 +182,8 @@ impl Words {
         for (half, traits) in halves.clone().zip(&self.traits.as_chunks().0[halves]) {
             let planes =
                 [&mut *low, second, third, high].map(|plane| &mut plane.as_chunks_mut().0[half]);
-            let flags = scales.weigh(word_kernels::split_bytes(simd, traits, planes));
+            let shared = traits::FOREIGN * u32::from(!self.are_ascii[half / 2]);
+            let flags = scales.weigh(word_kernels::split_bytes(simd, traits, shared, planes));
             for (column, bits) in self.flags.iter_mut().zip(flags) {
                 column.as_flattened_mut().as_chunks_mut().0[half] = bits.to_le_bytes();
             }

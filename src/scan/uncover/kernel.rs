@@ -94,7 +94,7 @@ fn doubtful_blocks<S: Simd>(simd: S, strip: &[u8]) -> (u64, u64) {
 /// Other than zero if the block holds an introducer, and if it is not all ASCII.
 #[inline(always)]
 fn doubts<S: Simd>(simd: S, block: &[u8; BLOCK]) -> [u32; 2] {
-    prefetch(simd, block.as_ptr().wrapping_add(STRIP));
+    //prefetch(simd, block.as_ptr().wrapping_add(STRIP));
     let (low, high) = u8x64::from_slice(simd, block).split();
     let escaped = introducers(low) | introducers(high);
     let non_ascii = (low | high).cast_signed().simd_lt(0);
