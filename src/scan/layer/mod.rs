@@ -101,7 +101,7 @@ impl Layer {
             crowd: 0,
             finds: Vec::with_capacity(2 * sweep::SPAN),
             encoded: Vec::with_capacity(sweep::SPAN),
-            wanted: Wanted::NONE,
+            wanted: Wanted::new(),
             decoded: Decoded::new(),
             evidence: Evidence::new(rules.iter().len()),
         }
@@ -117,7 +117,7 @@ impl Layer {
             self.decoded_to,
             self.rotated_to,
         ) = (0, 0, 0, 0, 0);
-        self.wanted = Wanted::NONE;
+        self.wanted.clear();
         self.window.clear();
         (self.carry, self.scored_to, self.worded_to) = (Carry::default(), 0, 0);
         self.evidence.clear();
@@ -203,8 +203,17 @@ impl Layer {
         }
     }
 
-    /// Reads in full what is wanted before `end`.
+    /// Records all that starts before `end`.
     fn read_to(&mut self, tools: &mut Tools, end: usize) {
+        while let Some(run) = self.wanted.take_lone_run(self.read..end) {
+            self.read_wanted(tools, run.range().start / BLOCK * BLOCK);
+            self.record(&tools.rules, &mut tools.watched, &run);
+        }
+        self.read_wanted(tools, end);
+    }
+
+    /// Reads in full what is wanted before `end`.
+    fn read_wanted(&mut self, tools: &mut Tools, end: usize) {
         while self.read < end
             && let Some(stretch) = self.wanted.first_stretch(self.read..end)
         {

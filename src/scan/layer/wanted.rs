@@ -1,5 +1,6 @@
 //! Which blocks of the window are to be read in full.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::rules::Rules;
@@ -11,14 +12,31 @@ use crate::scan::window::CAPACITY;
 
 const BLOCKS: usize = CAPACITY / BLOCK + 1;
 
-/// For each block, 1 if it is wanted. Bytes can be searched by the vector.
-pub struct Wanted([u8; BLOCKS]);
+/// The most runs that wait to be recorded. Any more are read.
+const MAX_RUNS: usize = 128;
+
+pub struct Wanted {
+    /// For each block, 1 if it is wanted. Bytes can be searched by the vector.
+    blocks: [u8; BLOCKS],
+    /// The runs that glances found, in order. They need no reading unless something near them does.
+    runs: VecDeque<Match>,
+}
 
 impl Wanted {
-    pub const NONE: Self = Self([0; _]);
+    pub fn new() -> Self {
+        Self {
+            blocks: [0; _],
+            runs: VecDeque::with_capacity(MAX_RUNS),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.blocks.fill(0);
+        self.runs.clear();
+    }
 
     pub fn add(&mut self, range: Range<usize>) {
-        self.0[blocks(range)].fill(1);
+        self.blocks[blocks(range)].fill(1);
     }
 
     /// Adds the passage of every match that may include one of these places.
@@ -28,7 +46,7 @@ impl Wanted {
 
     /// Whether [`add_around`](Self::add_around) would add nothing.
     pub fn has_around(&self, places: Range<usize>) -> bool {
-        !self.0[blocks(around(places))].contains(&0)
+        !self.blocks[blocks(around(places))].contains(&0)
     }
 
     /// Adds the start of a match, with the hits that may count together with it.
@@ -41,15 +59,34 @@ impl Wanted {
         for found in matches {
             let start = found.range().start;
             match rules.tables().rules[usize::from(found.rule)].topic {
+                true if found.is_run && self.has_room_for(found) => self.runs.push_back(*found),
                 true => self.add(start..start),
                 false => self.add_passage(start),
             }
         }
     }
 
+    fn has_room_for(&self, run: &Match) -> bool {
+        self.runs.len() < MAX_RUNS && self.runs.back().is_none_or(|last| last.end <= run.start)
+    }
+
+    /// Takes the first run in `range` that is far from all that is wanted. The others become wanted.
+    pub fn take_lone_run(&mut self, range: Range<usize>) -> Option<Match> {
+        while let Some(run) = self.runs.pop_front_if(|run| run.range().start < range.end) {
+            let Range { start, end } = run.range();
+            if start >= range.start
+                && !self.blocks[blocks(start.saturating_sub(LEAD)..end)].contains(&1)
+            {
+                return Some(run);
+            }
+            self.add(start..start);
+        }
+        None
+    }
+
     /// The first wanted blocks of `range`, as many in a row as one reading takes.
     pub fn first_stretch(&self, range: Range<usize>) -> Option<Range<usize>> {
-        let blocks = &self.0[range.start / BLOCK..range.end / BLOCK];
+        let blocks = &self.blocks[range.start / BLOCK..range.end / BLOCK];
         let skipped = memchr::memchr(1, blocks)?;
         let most = blocks[skipped..].iter().take(STRETCH / BLOCK);
         let start = range.start + skipped * BLOCK;
@@ -58,8 +95,11 @@ impl Wanted {
 
     /// Follows a window that drops its first `count` bytes.
     pub fn slide(&mut self, count: usize) {
-        self.0.copy_within(count / BLOCK.., 0);
-        self.0[BLOCKS - count / BLOCK..].fill(0);
+        self.blocks.copy_within(count / BLOCK.., 0);
+        self.blocks[BLOCKS - count / BLOCK..].fill(0);
+        for run in &mut self.runs {
+            (run.start, run.end) = (run.start - count as u32, run.end - count as u32);
+        }
     }
 }
 

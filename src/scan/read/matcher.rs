@@ -111,6 +111,7 @@ impl Matcher {
                     end,
                     rule: pattern.rule,
                     disguises: attempt.disguises,
+                    is_run: false,
                 });
             }
         }

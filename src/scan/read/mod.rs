@@ -37,6 +37,8 @@ pub struct Match {
     pub end: u32,
     pub rule: u16,
     pub disguises: Disguises,
+    /// It is a run of encoded or invisible characters, on which the words around have no bearing.
+    pub is_run: bool,
 }
 
 impl Match {
@@ -178,7 +180,7 @@ impl Reader {
         }
         if depth != Depth::Wording && !self.units.is_empty() {
             self.occurrences.find(rules.tables(), text, &self.units);
-            self.run_patterns(rules, text, depth);
+            self.run_patterns(rules, text, depth, false);
         }
     }
 
@@ -220,6 +222,7 @@ impl Reader {
                 end,
                 rule,
                 disguises: Disguises::NONE,
+                is_run: false,
             })
         };
         let weight = |found: &Match| Some(info(rules, found.rule).weight);
@@ -251,7 +254,7 @@ impl Reader {
             self.units.push(Unit::of_run(aside));
             self.occurrences.clear();
             self.occurrences.add_shape(rules.tables(), shape, 0, 1);
-            return self.run_patterns(rules, text, depth);
+            return self.run_patterns(rules, text, depth, true);
         }
         let mut walk = Units::new(&text[..aside.end - 1], aside.start + 1);
         while walk.position() < aside.end - 1 {
@@ -259,7 +262,7 @@ impl Reader {
         }
     }
 
-    fn run_patterns(&mut self, rules: &Rules, text: &[u8], depth: Depth) {
+    fn run_patterns(&mut self, rules: &Rules, text: &[u8], depth: Depth, is_run: bool) {
         let tables = rules.tables();
         self.possible.clear();
         for &class in self.occurrences.triggers() {
@@ -299,7 +302,7 @@ impl Reader {
         };
         for pattern in patterns {
             self.matcher.run(tables, pattern, sentence, |found| {
-                keep(rules, &mut self.matches, found)
+                keep(rules, &mut self.matches, Match { is_run, ..found })
             });
         }
     }
@@ -316,6 +319,7 @@ impl Reader {
                     end: found.end as u32,
                     rule: regex.rule,
                     disguises: Disguises::NONE,
+                    is_run: false,
                 };
                 keep(rules, &mut self.matches, found);
             }
