@@ -24,11 +24,10 @@ const SELDOM_PROBED: u64 = 0x6DB6_DB6D_B6DB_6DB6;
 /// The masks of a stretch of blocks, with an empty block on each side.
 pub struct Columns {
     pub word: Column,
-    pub letter: Column,
-    /// The rest of base64, which is digits, `+` and `/`; and `>`.
-    pub sign: Column,
-    /// `<` and `>`.
-    pub angle: Column,
+    /// The characters of base64, and `>`.
+    pub base64_or_close: Column,
+    /// The letters, `<` and `>`.
+    pub letter_or_angle: Column,
     /// Without the markers.
     pub non_ascii: Column,
     /// The first bytes of two-byte characters, and of longer ones.
@@ -85,9 +84,8 @@ impl Findings {
 impl Columns {
     pub const EMPTY: Self = Self {
         word: [[0; _]; _],
-        letter: [[0; _]; _],
-        sign: [[0; _]; _],
-        angle: [[0; _]; _],
+        base64_or_close: [[0; _]; _],
+        letter_or_angle: [[0; _]; _],
         non_ascii: [[0; _]; _],
         narrow: [[0; _]; _],
         wide: [[0; _]; _],
@@ -102,9 +100,8 @@ impl Columns {
         }
         for column in [
             &mut self.word,
-            &mut self.letter,
-            &mut self.sign,
-            &mut self.angle,
+            &mut self.base64_or_close,
+            &mut self.letter_or_angle,
             &mut self.non_ascii,
         ] {
             column[blocks + 1] = [0; 8];
@@ -117,14 +114,12 @@ impl Columns {
     #[inline(always)]
     pub fn non_ascii_blocks<S: Simd>(&self, simd: S, blocks: usize) -> Blocks {
         let mut found = Blocks::NONE;
-        for block in (0..blocks.min(BLOCKS)).step_by(S::u64s::LEN) {
-            found.add(
-                block,
-                Rows { simd, block }
-                    .load(&self.non_ascii, 8)
-                    .simd_ne(0)
-                    .to_bitmask(),
-            );
+        for group in 0..blocks.min(BLOCKS).div_ceil(64) {
+            let mut non_ascii = 0;
+            for at in Rows::of_group(simd, group, blocks) {
+                non_ascii |= at.place(at.load(&self.non_ascii, 8).simd_ne(0));
+            }
+            found.set(group, non_ascii);
         }
         found
     }
@@ -134,23 +129,14 @@ impl Columns {
         findings.tag_starts.occupied = Blocks::NONE;
         let (mut was_full, mut was_lone) = (0, 0);
         for group in 0..blocks.min(BLOCKS).div_ceil(64) {
-            let rows = || {
-                (64 * group..blocks.min(64 * group + 64))
-                    .step_by(S::u64s::LEN)
-                    .map(|block| Rows {
-                        simd,
-                        block: block % BLOCKS / S::u64s::LEN * S::u64s::LEN,
-                    })
-            };
+            let rows = || Rows::of_group(simd, group, blocks);
             let (mut encoded, mut full, mut astride) = (0, 0, 0);
             for at in rows() {
-                let base64 =
-                    at.bits(&self.letter) | at.bits(&self.sign).without(at.bits(&self.angle));
+                let word = at.bits(&self.word);
+                let angles = at.bits(&self.letter_or_angle).without(word);
+                let base64 = at.bits(&self.base64_or_close).without(angles);
                 // A slash may be a digit of the run, or end the path before it.
-                let (run, slashless_run) = (
-                    base64.encoded_runs(),
-                    (base64 & at.bits(&self.word)).encoded_runs(),
-                );
+                let (run, slashless_run) = (base64.encoded_runs(), (base64 & word).encoded_runs());
                 encoded |= at.note(
                     &mut findings.encoded,
                     run & !(run << 1) | slashless_run & !(slashless_run << 1),
@@ -196,7 +182,7 @@ impl Columns {
     /// The starts of words, and whether a block has two words of one character, of which one is a letter.
     #[inline(always)]
     fn starts<S: Simd>(&self, at: Rows<S>) -> (S::u64s, S::mask64s) {
-        let (letter, later) = (at.load(&self.letter, 8), at.load(&self.letter, 9));
+        let (letter, later) = (self.letters(at, 8), self.letters(at, 9));
         let has_letter = letter | letter >> 1 | letter >> 2 | (later | later << 1) << 6;
         let (ascii, goes_on) = (
             at.load(&self.word, 8) & !at.behind(&self.word, 1),
@@ -221,7 +207,7 @@ impl Columns {
         let after_lone = word.without(word.then(1)).then(1).without(word)
             | narrow.without(narrow.then(2)).then(2).without(non_ascii);
         // Lists of digits are common, so the first and the last of the four must be letters.
-        let after_letter = after_lone & (at.bits(&self.letter) | non_ascii).then(1);
+        let after_letter = after_lone & (at.bits(&self.letter_or_angle) | non_ascii).then(1);
         let spelled = after_lone.between(after_letter, 2)
             | after_lone.between(after_letter, 3)
             | after_lone.between(after_letter, 4);
@@ -241,8 +227,13 @@ impl Columns {
     }
 
     #[inline(always)]
+    fn letters<S: Simd>(&self, at: Rows<S>, offset: usize) -> S::u64s {
+        at.load(&self.letter_or_angle, offset) & at.load(&self.word, offset)
+    }
+
+    #[inline(always)]
     fn tags<S: Simd>(&self, at: Rows<S>, offset: usize) -> S::u64s {
-        at.load(&self.angle, offset) & !at.load(&self.sign, offset)
+        at.load(&self.letter_or_angle, offset) & !at.load(&self.base64_or_close, offset)
     }
 
     /// The bytes of words, and those together with `<` and `>`. A `<` with no word after it is no tag, so it counts as text.
@@ -251,7 +242,7 @@ impl Columns {
         let text = at.load(&self.word, offset) | at.load(&self.non_ascii, offset);
         (
             text | self.tags(at, offset),
-            text | at.load(&self.angle, offset),
+            text | at.load(&self.letter_or_angle, offset),
         )
     }
 }

@@ -4,23 +4,22 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x16;
 
 use super::bits::{Column, Columns};
-use crate::alphabet::SOFT;
 use crate::alphabet::key::{FOREIGN, KEY_BYTE, WORD};
-use crate::scan::simd::lanes::{BLOCK, fullwidth_marks, load, only, top_bit, within};
+use crate::alphabet::{SOFT, is_base64_byte};
+use crate::scan::simd::lanes::{BLOCK, fullwidth_marks, letters, load, only, top_bit, within};
 
-/// In a byte's [`TRAITS`]: it is a digit, `+` or `/`, or else `>`; it is `<` or `>`.
-const SIGN: u8 = 0x80;
-const ANGLE: u8 = 0x20;
+/// Beside [`WORD`], the flags of a byte's *code*. Three masks are quicker to make than one for each kind of byte.
+const BASE64_OR_CLOSE: u8 = 0x80;
+const LETTER_OR_ANGLE: u8 = 0x20;
 
-/// The key bytes of the 30 bytes from `$` on, with those flags, in two tables that end in zero.
-const TRAITS: [[u8; 16]; 2] = {
+/// The codes of the 30 bytes from `$` on, in two tables that end in zero. A code is a key byte with flags.
+const CODES: [[u8; 16]; 2] = {
     let (mut tables, mut index) = ([[0; 16]; 2], 0);
     while index < 30 {
         tables[index / 15][index % 15] = match b'$' + index as u8 {
-            b'<' => ANGLE,
-            b'>' => ANGLE | SIGN,
-            b'+' | b'/' => SIGN,
-            digit @ b'0'..=b'9' => KEY_BYTE[digit as usize] | SIGN,
+            b'<' => LETTER_OR_ANGLE,
+            b'>' => LETTER_OR_ANGLE | BASE64_OR_CLOSE,
+            byte if is_base64_byte(byte) => KEY_BYTE[byte as usize] | BASE64_OR_CLOSE,
             byte => KEY_BYTE[byte as usize],
         };
         index += 1;
@@ -46,35 +45,29 @@ pub fn classify<S: Simd>(
     columns: &mut Columns,
     row: usize,
 ) {
-    let (mut masks, mut all) = ([0; 4], S::u8s::splat(simd, 0));
-    for lane in (0..BLOCK).step_by(S::u8s::LEN) {
-        let bytes = load(simd, &block[lane..]);
-        let upper = bytes & !0x20;
-        let letter = within::<S>(upper, b'A', b'Z');
+    let mut all = S::u8s::splat(simd, 0);
+    for (lane, key_bytes) in key_bytes.chunks_exact_mut(S::u8s::LEN).enumerate() {
+        let bytes = load(simd, &block[lane * S::u8s::LEN..]);
         let others =
-            look_up(simd, bytes, b'$', &TRAITS[0]) | look_up(simd, bytes, b'$' + 15, &TRAITS[1]);
-        // A capital is its own key byte.
+            look_up(simd, bytes, b'$', &CODES[0]) | look_up(simd, bytes, b'$' + 15, &CODES[1]);
+        // A letter needs only flags to become its code.
         const { assert!(WORD == 0x40) };
-        let upper = upper.simd_eq(b'L').select(S::u8s::splat(simd, b'I'), upper);
-        let keys = letter.select(upper, others & !(SIGN | ANGLE));
-        keys.store_slice(&mut key_bytes[lane..][..S::u8s::LEN]);
-        let found = [
-            top_bit::<S>(keys + keys),
-            letter,
-            top_bit::<S>(others),
-            top_bit::<S>((others.bitcast::<S::u16s>() << 2).bitcast()),
-        ];
-        for (mask, found) in masks.iter_mut().zip(found) {
-            *mask |= found.to_bitmask() << lane;
-        }
+        let own = bytes | (BASE64_OR_CLOSE | LETTER_OR_ANGLE);
+        let own = own
+            .simd_eq(b'l' | BASE64_OR_CLOSE)
+            .select(S::u8s::splat(simd, b'i' | BASE64_OR_CLOSE), own);
+        let codes = letters::<S>(bytes).select(own, others);
+        (codes & !(BASE64_OR_CLOSE | LETTER_OR_ANGLE)).store_slice(key_bytes);
+        put::<S>(&mut columns.base64_or_close, row, lane, top_bit::<S>(codes));
+        put::<S>(&mut columns.word, row, lane, top_bit::<S>(codes + codes));
+        put::<S>(
+            &mut columns.letter_or_angle,
+            row,
+            lane,
+            top_bit::<S>((codes.bitcast::<S::u16s>() << 2).bitcast()),
+        );
         all |= bytes;
     }
-    [
-        columns.word[row],
-        columns.letter[row],
-        columns.sign[row],
-        columns.angle[row],
-    ] = masks.map(u64::to_le_bytes);
     columns.non_ascii[row] = top_bit::<S>(all).to_bitmask().to_le_bytes();
 }
 
@@ -141,8 +134,8 @@ mod tests {
     use fearless_simd::{Level, dispatch};
 
     use super::*;
+    use crate::alphabet::is_word_byte;
     use crate::alphabet::units::ascii_mark;
-    use crate::alphabet::{is_base64_byte, is_word_byte};
     use crate::scan::simd::testing::{levels, mask};
 
     /// What a column says of one byte.
@@ -163,13 +156,14 @@ mod tests {
                 let input: [u8; BLOCK + 2] =
                     std::array::from_fn(|lane| first.wrapping_add(lane as u8));
                 let ((key_bytes, columns), block) = (classified(level, &input), &input[..BLOCK]);
-                let twins: [(&Column, Twin); 8] = [
+                let twins: [(&Column, Twin); 7] = [
                     (&columns.word, is_word_byte),
-                    (&columns.letter, |byte| byte.is_ascii_alphabetic()),
-                    (&columns.sign, |byte| {
-                        is_base64_byte(byte) && !byte.is_ascii_alphabetic() || byte == b'>'
+                    (&columns.base64_or_close, |byte| {
+                        is_base64_byte(byte) || byte == b'>'
                     }),
-                    (&columns.angle, |byte| byte == b'<' || byte == b'>'),
+                    (&columns.letter_or_angle, |byte| {
+                        byte.is_ascii_alphabetic() || b"<>".contains(&byte)
+                    }),
                     (&columns.non_ascii, |byte| (0x80..SOFT).contains(&byte)),
                     (&columns.narrow, |byte| (0xC2..=0xDF).contains(&byte)),
                     (&columns.wide, |byte| (0xE0..=0xF4).contains(&byte)),

@@ -4,9 +4,9 @@ use std::ops::{BitAnd, BitOr};
 
 use fearless_simd::prelude::*;
 
-use super::ENCODED_RUN;
 use super::bits::Column;
 use super::sparse::Sparse;
+use super::{BLOCKS, ENCODED_RUN};
 
 /// Sets every bit of each mask that has them all, and clears the other masks.
 #[inline(always)]
@@ -22,6 +22,17 @@ pub struct Rows<S> {
 }
 
 impl<S: Simd> Rows<S> {
+    /// Those that cover the `group`th 64 of so many `blocks`.
+    #[inline(always)]
+    pub fn of_group(simd: S, group: usize, blocks: usize) -> impl Iterator<Item = Self> {
+        let firsts = (64 * group..blocks.min(64 * group + 64)).step_by(S::u64s::LEN);
+        // This changes no number, but spares the bounds checks.
+        firsts.map(move |block| Self {
+            simd,
+            block: block % BLOCKS / S::u64s::LEN * S::u64s::LEN,
+        })
+    }
+
     /// The masks that start `offset` bytes into the row before each block's.
     #[inline(always)]
     pub fn load(self, column: &Column, offset: usize) -> S::u64s {
