@@ -82,8 +82,8 @@ pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
             tables.roles().of(key::alone(key)),
         );
         // The sweep has a key that the first piece fills, but not the word or the mark that comes next.
-        let is_anchor = role.is_marked
-            || is_new && (role.checks > 0 || role.is_rot13 || traits & traits::CLOSES_PAIR != 0);
+        let is_anchor = role.is_marked()
+            || is_new && (role.checks > 0 || role.is_rot13() || traits & traits::CLOSES_PAIR != 0);
         if is_anchor || traits & traits::OPENS_PAIR != 0 && may_pair(tables, key, walk.clone()) {
             return None;
         }

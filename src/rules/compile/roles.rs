@@ -22,8 +22,7 @@ const COMMON: Frequency = 40e-6;
 #[derive(Default)]
 struct Duties {
     checks: BTreeSet<u32>,
-    is_rot13: bool,
-    is_marked: bool,
+    others: u16,
 }
 
 /// Where an anchor stands: the units of its phrase on each side, and whether it is the second of a pair.
@@ -52,7 +51,7 @@ pub fn build(classes: &Classes, plans: &BTreeSet<Plan>, tables: &mut Tables) -> 
     for word in classes.written(known::ROT13_GIVEAWAY) {
         roles
             .duties_of(key::key_of(word.bytes().map(rot13)), None)
-            .is_rot13 = true;
+            .others |= Role::ROT13;
     }
     let lead_ins = classes.phrases_of(known::LEAD_IN);
     let mut members: Vec<_> = lead_ins
@@ -127,8 +126,11 @@ impl Roles {
     fn duties_of(&mut self, key: u64, setting: Option<Setting>) -> &mut Duties {
         match setting {
             None => self.traits[key::slot(key)] |= traits::ALONE,
-            Some(Setting::MarkBefore(_) | Setting::MarkAfter(_)) => {
-                self.duties_of(key, None).is_marked = true
+            Some(Setting::MarkBefore(mark)) => {
+                self.duties_of(key, None).others |= Role::beside(mark, b' ')
+            }
+            Some(Setting::MarkAfter(mark)) => {
+                self.duties_of(key, None).others |= Role::beside(b' ', mark)
             }
             Some(Setting::WordBefore(first)) => self.pairs.push((first, key)),
             Some(Setting::WordAfter(second)) => self.pairs.push((key, second)),
@@ -191,8 +193,7 @@ impl Roles {
                 key,
                 first_check,
                 checks: count,
-                is_rot13: duties.is_rot13,
-                is_marked: duties.is_marked,
+                others: duties.others,
             });
         }
         (tables.roles, tables.checks) = (tables::Roles::table(&roles).into(), checks.into());

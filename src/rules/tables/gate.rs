@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use serde::{Deserialize, Serialize};
 
 use super::{ClassId, Run};
+use crate::alphabet::byte_table;
 
 /// The bits of [`Tables::traits`](super::Tables::traits), for all keys in one slot together.
 pub mod traits {
@@ -34,10 +35,38 @@ pub struct Role {
     /// A run of [`Tables::checks`](super::Tables::checks): one for each pattern that has the word as its anchor.
     pub first_check: u32,
     pub checks: u16,
+    /// Its further roles: the [`Role::beside`] bits of their marks, and [`Role::ROT13`].
+    pub others: u16,
+}
+
+impl Role {
     /// The word is ROT13 of a common one.
-    pub is_rot13: bool,
-    /// It has further roles beside some marks.
-    pub is_marked: bool,
+    pub const ROT13: u16 = 1 << 15;
+
+    /// A bit for the mark before a word, and one for that after it. Bytes that are not ASCII may be any mark.
+    #[inline(always)]
+    pub fn beside(before: u8, after: u8) -> u16 {
+        static KINDS: [u8; 256] = byte_table!(byte => match byte {
+            0x80.. => 0x7F,
+            b'<' | b'[' => 1,
+            b'>' | b']' => 2,
+            b':' => 4,
+            b'/' | b'|' => 8,
+            b'=' | b'#' => 16,
+            b'.' => 32,
+            ..=b' ' | b'"' | b'\'' | b'-' | b'_' => 0,
+            _ => 64,
+        });
+        u16::from_le_bytes([before, after].map(|byte| KINDS[usize::from(byte)]))
+    }
+
+    pub fn is_rot13(&self) -> bool {
+        self.others & Self::ROT13 != 0
+    }
+
+    pub fn is_marked(&self) -> bool {
+        self.others & !Self::ROT13 != 0
+    }
 }
 
 /// A hash table in which each role has one of two places, so that a search takes no branch.
@@ -74,8 +103,7 @@ impl<'t> Roles<'t> {
             key: 0,
             first_check: 0,
             checks: 0,
-            is_rot13: false,
-            is_marked: false,
+            others: 0,
         };
         let [first, second] = Self::places(key, self.0.len()).map(|place| &self.0[place]);
         let other = select_unpredictable(second.key == key, second, NONE);

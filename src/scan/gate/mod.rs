@@ -15,7 +15,7 @@ use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, Words};
 use crate::alphabet::key::{self, Setting};
 use crate::alphabet::units::ascii_mark;
 use crate::alphabet::{first_char, last_char};
-use crate::rules::tables::{LikelyRoles, Tables};
+use crate::rules::tables::{LikelyRoles, Role, Tables};
 
 /// How far from its anchor a match may start or end, in bytes.
 pub const LEAD: usize = 320;
@@ -40,6 +40,8 @@ pub struct Gate {
     /// The words that are next to be tried for a role, and those that are likely to have one, with its key.
     flagged: Buffer<u16>,
     likely: Buffer<(u64, u16)>,
+    /// The words that have roles beside marks, with the kinds of those.
+    marked: Buffer<(u16, u16)>,
     /// The checks that the roles ask for.
     asked: Buffer<Asked>,
 }
@@ -59,6 +61,7 @@ impl Gate {
         Self {
             flagged: Buffer::with_capacity(2 * MAX_WORDS),
             likely: Buffer::with_capacity(2 * MAX_WORDS),
+            marked: Buffer::with_capacity(4 * MAX_WORDS),
             asked: Buffer::with_capacity(SPAN * SIEVED_PER_BYTE + AT_ONCE),
         }
     }
@@ -95,9 +98,15 @@ impl Gate {
         self.take_roles(tables, sweep, len, &mut counts, &mut pass);
 
         let mut likely = Likely::new(filter, &mut self.likely, 0, 2 * counts.marked);
-        for &word in &self.flagged[..counts.marked] {
-            let (start, key) = (words.position(word.into()), keys[usize::from(word)]);
-            let (before, after) = marks_beside(text, start);
+        for &(word, kinds) in &self.marked[..counts.marked] {
+            let range = sweep.ascii_word(word.into());
+            let byte = |at: usize| text.get(at).copied().unwrap_or(b' ');
+            let touching = (byte(range.start.wrapping_sub(1)), byte(range.end));
+            if Role::beside(touching.0, touching.1) & kinds == 0 {
+                continue;
+            }
+            let (key, (before, after)) =
+                (keys[usize::from(word)], ascii_marks(text, range, touching));
             likely.offer(Setting::MarkBefore(before).around(key), word);
             likely.offer(Setting::MarkAfter(after).around(key), word);
         }
@@ -137,19 +146,19 @@ impl Gate {
             mut checks,
             mut marked,
         } = *counts;
-        let (roles, flagged) = (tables.roles(), self.flagged.grow_to(marked + len));
+        let (roles, with_marks) = (tables.roles(), self.marked.grow_to(marked + len));
         let most = sweep.own().len() * SIEVED_PER_BYTE;
         let mut asked = &mut *self.asked;
         for &(key, word) in &self.likely[..len] {
             let role = roles.of(key);
-            if role.is_rot13 {
+            if role.is_rot13() {
                 let at = sweep.words.position(word.into());
                 if sweep.own().contains(&at) {
                     pass(Passed::Rot13(at));
                 }
             }
-            flagged[marked] = word;
-            marked += usize::from(role.is_marked);
+            with_marks[marked] = (word, role.others);
+            marked += usize::from(role.is_marked());
             let (mut next, end) = (
                 Asked::from(word) << 32 | Asked::from(role.first_check),
                 checks + usize::from(role.checks),
@@ -220,13 +229,9 @@ fn sift<'a, S: Simd>(
     &asked[..kept]
 }
 
-/// The marks that touch the ASCII word at `start`. Any other character gives a setting that no word needs.
+/// The marks that touch `word`, given the bytes there. Any other character gives a setting that no word needs.
 #[inline(always)]
-fn marks_beside(text: &[u8], start: usize) -> (u8, u8) {
-    let rest = text.get(start..).unwrap_or_default();
-    let word = start..start + key::word_len(&rest[..rest.len().min(16)]);
-    let byte = |at: usize| text.get(at).copied().unwrap_or(b' ');
-    let (before, after) = (byte(word.start.wrapping_sub(1)), byte(word.end));
+fn ascii_marks(text: &[u8], word: Range<usize>, (before, after): (u8, u8)) -> (u8, u8) {
     if (before | after).is_ascii() {
         return (before, after);
     }

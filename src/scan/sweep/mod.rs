@@ -21,7 +21,7 @@ use super::cuts;
 use super::read::MIN_ASIDE;
 use super::simd::lanes::BLOCK;
 use super::window::Window;
-use crate::alphabet::markup;
+use crate::alphabet::{key, markup};
 use crate::rules::tables::Tables;
 use bits::{Columns, Findings};
 pub use words::{Flag, MAX_WORDS, Words};
@@ -229,6 +229,16 @@ impl Sweep {
     /// The part of the window that was asked for.
     pub fn own(&self) -> &Range<usize> {
         &self.own
+    }
+
+    /// Where in the window the ASCII word with this number is, as far as its first 16 bytes.
+    #[inline(always)]
+    pub fn ascii_word(&self, word: usize) -> Range<usize> {
+        let start = self.words.position(word);
+        let offset = (start - self.stretch.start) % (BLOCKS * BLOCK);
+        let bits =
+            key::first_eight(&self.columns.word.as_flattened()[8 + offset / 8..]) >> (offset % 8);
+        start..start + (!bits | 1 << 16).trailing_zeros() as usize
     }
 
     fn own_blocks(&self) -> Range<usize> {
