@@ -5,7 +5,6 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::{Layer, Tools};
-use crate::alphabet::is_base64_byte;
 use crate::alphabet::units::sentence_start;
 use crate::scan::cuts;
 use crate::scan::decode::{self, Guess};
@@ -75,11 +74,9 @@ impl Layer {
                 encoded.push((start as u16, guess));
             }
         });
-        sweep.blobs(|at| {
-            let earlier = text[at.saturating_sub(BLOCK)..at].iter().rev();
-            let start = at - earlier.take_while(|&&byte| is_base64_byte(byte)).count();
-            let word =
-                (start..text.len().min(at + BLOCK)).find(|&at| text[at].is_ascii_alphanumeric());
+        sweep.blobs(|start| {
+            let word = (start..text.len().min(start + 2 * BLOCK))
+                .find(|&at| text[at].is_ascii_alphanumeric());
             if let Some(word) = word.filter(|&word| read::blob(text, word).is_some()) {
                 finds.push(Find::new(word, start..word + BLOCK));
             }

@@ -110,6 +110,13 @@ impl Columns {
         self.non_ascii[0] = (1u64 << 63).to_le_bytes();
     }
 
+    /// How many base64 characters the block before this one ends with.
+    pub fn base64_before(&self, block: usize) -> usize {
+        let mask = |column: &Column| u64::from_le_bytes(column[block]);
+        let angles = mask(&self.letter_or_angle) & !mask(&self.word);
+        (mask(&self.base64_or_close) & !angles).leading_ones() as usize
+    }
+
     /// Those of the first `blocks`, and perhaps of the next few, that are not all ASCII.
     #[inline(always)]
     pub fn non_ascii_blocks<S: Simd>(&self, simd: S, blocks: usize) -> Blocks {

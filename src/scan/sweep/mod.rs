@@ -101,6 +101,7 @@ impl Sweep {
         let end = window.len.next_multiple_of(BLOCK).min(own.end + MARGIN);
         (self.stretch, self.own) = (own.start.saturating_sub(MARGIN)..end, own);
         let blocks = self.stretch.len() / BLOCK;
+        self.cuts.clear();
         dispatch!(level, simd => self.classify(simd, &window.bytes[self.stretch.start..], blocks));
         dispatch!(level, simd => self.columns.find(simd, blocks, &mut self.findings));
         let edges = self.trim_edges(window.len, carry.markup);
@@ -116,13 +117,12 @@ impl Sweep {
         dispatch!(level, simd => words.weigh(simd, carry.heat));
         carry.heat = words.heat_before(self.own.end.saturating_sub(MARGIN));
         if self.cuts.len() == MAX_CUTS {
-            self.cuts.clear();
             return false;
         }
-        for at in self.cuts.drain(..).map(usize::from) {
+        for at in self.cuts.iter().map(|&at| usize::from(at)) {
             let warmth = cuts::hidden_warmth(tables, window.text(), at);
             let is_allowed_for =
-                words.allow_for_pieces(at, warmth.unwrap_or(0)) && warmth.is_some();
+                words.allow_for_pieces(at, warmth.unwrap_or(0), &self.cuts) && warmth.is_some();
             if !is_allowed_for && self.own.contains(&at) {
                 on_cut(at);
             }
@@ -246,10 +246,10 @@ impl Sweep {
         margin..margin + self.own.len() / BLOCK
     }
 
-    /// Reports the start of the first block that each long base64 run fills, with the half block before or after it.
+    /// Reports where each long base64 run starts, if that is at most a block before the first that it fills.
     pub fn blobs(&self, mut report: impl FnMut(usize)) {
         self.findings.blobs.for_each(self.own_blocks(), |block| {
-            report(self.stretch.start + block * BLOCK)
+            report(self.stretch.start + block * BLOCK - self.columns.base64_before(block))
         });
     }
 

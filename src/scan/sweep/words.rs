@@ -203,25 +203,30 @@ impl Words {
     /// Whether the words up to `word` are hot without those that start before the place `start`.
     pub fn is_hot_since(&self, word: usize, start: usize) -> bool {
         let first = word + 1 - HEAT_WORDS;
-        // The words of the last sweep have neither a key nor a place here.
-        let carried = self.planes[first.min(FIRST)..FIRST]
-            .iter()
-            .map(|&warmth| u32::from(warmth));
-        let words = (first.max(FIRST)..word + 1).map(|word| {
-            let counts = self.position(word) >= start;
-            (
-                self.key(word),
-                (self.traits(word) & traits::WARMTH) * u32::from(counts),
-            )
+        let warmth: &[u8; HEAT_WORDS] = self.planes[first..]
+            .first_chunk()
+            .expect("the planes are made whole");
+        let warmth = warmth.map(|low| low & traits::WARMTH as u8);
+        let warm = (0..HEAT_WORDS).fold(0u16, |warm, index| {
+            warm | u16::from(warmth[index] != 0) << index
         });
-        carried.sum::<u32>() + wording::heat(words) >= HOT.into()
+        let words = set_bits(warm.into()).map(|index| match first + index {
+            // The words of the last sweep have neither a key nor a place here.
+            word @ ..FIRST => (word as u64, warmth[index].into()),
+            word => (
+                self.key(word),
+                u32::from(warmth[index]) * u32::from(self.position(word) >= start),
+            ),
+        });
+        wording::heat(words) >= HOT.into()
     }
 
     /// Makes the words of running text on both sides of the place `at` belong to every class, as edges do.
     ///
     /// They are pieces of a cut word, and put the words around them further apart than they are. False
     /// if that is not enough, since those might be hot with the whole word, which has this `warmth`.
-    pub fn allow_for_pieces(&mut self, at: usize, warmth: u32) -> bool {
+    /// `cuts` are all such places, in order.
+    pub fn allow_for_pieces(&mut self, at: usize, warmth: u32, cuts: &[u16]) -> bool {
         let word = self.first_word_from(at);
         self.has_pieces = true;
         for piece in [word - 1, word] {
@@ -230,16 +235,26 @@ impl Words {
                 self.planes[plane * MAX_WORDS + piece] |= signs;
             }
         }
-        // Each word may come in two pieces.
-        (0..=2 * HEAT_WORDS).step_by(4).all(|back| {
-            let first = word - back;
-            let run = &self.planes[first..self.end().min(first + 2 * HEAT_WORDS + 4)];
-            run.iter()
-                .map(|&low| u32::from(low) & traits::WARMTH)
-                .sum::<u32>()
-                + warmth
-                < HOT.into()
-        })
+        // Each cut may add a word, up to one for every other.
+        let (first, last) = (
+            word - 2 * HEAT_WORDS,
+            self.edges[1].0.min(word + 2 * HEAT_WORDS),
+        );
+        let cuts_before =
+            |word: usize| cuts.partition_point(|&cut| usize::from(cut) < self.position(word));
+        let near = cuts_before(last) - if first < FIRST { 0 } else { cuts_before(first) };
+        let len = HEAT_WORDS + near.clamp(1, HEAT_WORDS);
+        let of = |word: usize| u32::from(self.planes[word]) & traits::WARMTH;
+        let mut heat = (word - len..word).map(of).sum::<u32>() + warmth;
+        let mut most = heat;
+        for next in word..last.min(word + len) {
+            heat = heat + of(next) - of(next - len);
+            most = most.max(heat);
+        }
+        // Later cuts count it too.
+        let sum = (of(word - 1) + warmth).min(traits::WARMTH);
+        self.planes[word - 1] = self.planes[word - 1] & !(traits::WARMTH as u8) | sum as u8;
+        most < HOT.into()
     }
 
     fn first_word_from(&self, at: usize) -> usize {
