@@ -53,7 +53,12 @@ pub fn sort(finds: &mut Vec<Find>) {
 
 impl Layer {
     /// Sweeps `range`, and notes what is to be glanced at or decoded.
-    pub(super) fn collect_finds(&mut self, tools: &mut Tools, range: Range<usize>) {
+    pub(super) fn collect_finds(
+        &mut self,
+        tools: &mut Tools,
+        range: Range<usize>,
+        upcoming: &[u8],
+    ) {
         let (tables, text) = (tools.rules.tables(), self.window.text());
         let (finds, encoded) = (&mut self.finds, &mut self.encoded);
         finds.clear();
@@ -62,7 +67,7 @@ impl Layer {
         let mut is_crowded = !tools.sweep.run(
             tools.level,
             tables,
-            &self.window,
+            (&self.window, upcoming),
             range.clone(),
             &mut self.carry,
             find,

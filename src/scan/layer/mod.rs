@@ -149,13 +149,14 @@ impl Layer {
                     inner,
                     tools,
                     self.window.len.saturating_sub(AHEAD) / BLOCK * BLOCK,
+                    rest,
                 );
                 self.read_to(tools, self.swept.saturating_sub(LAG));
             }
         }
         if is_last {
             self.window.pad();
-            self.sweep_to(inner, tools, self.window.len.next_multiple_of(BLOCK));
+            self.sweep_to(inner, tools, self.window.len.next_multiple_of(BLOCK), input);
             self.read_to(tools, self.swept);
         }
         input.len() - rest.len()
@@ -182,11 +183,11 @@ impl Layer {
         }
     }
 
-    fn sweep_to(&mut self, inner: &mut [Self], tools: &mut Tools, end: usize) {
+    fn sweep_to(&mut self, inner: &mut [Self], tools: &mut Tools, end: usize, upcoming: &[u8]) {
         while self.swept < end {
             let range = self.swept..end.min(self.swept + sweep::SPAN);
             self.swept = range.end;
-            self.collect_finds(tools, range.clone());
+            self.collect_finds(tools, range.clone(), upcoming);
             if tools.exhaustive {
                 self.wanted.add(range);
             }

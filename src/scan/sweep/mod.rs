@@ -19,7 +19,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::buffer::Buffer;
 use super::cuts;
 use super::read::MIN_ASIDE;
-use super::simd::lanes::BLOCK;
+use super::simd::lanes::{BLOCK, prefetch};
 use super::window::Window;
 use crate::alphabet::{key, markup};
 use crate::rules::tables::Tables;
@@ -88,12 +88,12 @@ impl Sweep {
     /// Sweeps `own`, which is whole blocks of the window and at most [`SPAN`] bytes.
     ///
     /// `on_cut` gets each place at which a tag or an invisible character may hide a word. False if there
-    /// are too many to judge, so that all must be read.
+    /// are too many to judge, so that all must be read. Meanwhile the `upcoming` input is fetched from memory.
     pub fn run(
         &mut self,
         level: Level,
         tables: &Tables,
-        window: &Window,
+        (window, upcoming): (&Window, &[u8]),
         own: Range<usize>,
         carry: &mut Carry,
         mut on_cut: impl FnMut(usize),
@@ -102,7 +102,7 @@ impl Sweep {
         (self.stretch, self.own) = (own.start.saturating_sub(MARGIN)..end, own);
         let blocks = self.stretch.len() / BLOCK;
         self.cuts.clear();
-        dispatch!(level, simd => self.classify(simd, &window.bytes[self.stretch.start..], blocks));
+        dispatch!(level, simd => self.classify(simd, &window.bytes[self.stretch.start..], blocks, upcoming));
         dispatch!(level, simd => self.columns.find(simd, blocks, &mut self.findings));
         let edges = self.trim_edges(window.len, carry.markup);
         carry.markup =
@@ -131,13 +131,14 @@ impl Sweep {
     }
 
     #[inline(always)]
-    fn classify<S: Simd>(&mut self, simd: S, text: &[u8], blocks: usize) {
+    fn classify<S: Simd>(&mut self, simd: S, text: &[u8], blocks: usize, upcoming: &[u8]) {
         let (blocks, columns) = (blocks.min(BLOCKS), &mut self.columns);
         let (key_blocks, _) = self.key_bytes.as_chunks_mut();
         columns.clear(blocks);
         key_blocks[blocks][..16].fill(0);
         let whole = &text.as_chunks().0[..blocks];
         for index in 0..blocks {
+            prefetch(simd, upcoming.as_ptr().wrapping_add(index * BLOCK));
             byte_kernels::classify(
                 simd,
                 &whole[index],

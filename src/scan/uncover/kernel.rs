@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{mask8x32, u8x16, u8x32, u8x64, u32x16};
 
 use crate::scan::buffer::Buffer;
-use crate::scan::simd::lanes::{BLOCK, fence, fullwidth_marks, letters, load, prefetch, within};
+use crate::scan::simd::lanes::{BLOCK, fence, fullwidth_marks, letters, load, within};
 use crate::scan::simd::masks::{list_few_bits, set_bits};
 
 /// A block and the three bytes after it.
@@ -94,7 +94,6 @@ fn doubtful_blocks<S: Simd>(simd: S, strip: &[u8]) -> (u64, u64) {
 /// Other than zero if the block holds an introducer, and if it is not all ASCII.
 #[inline(always)]
 fn doubts<S: Simd>(simd: S, block: &[u8; BLOCK]) -> [u32; 2] {
-    //prefetch(simd, block.as_ptr().wrapping_add(STRIP));
     let (low, high) = u8x64::from_slice(simd, block).split();
     let escaped = introducers(low) | introducers(high);
     let non_ascii = (low | high).cast_signed().simd_lt(0);
