@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 use super::BLOCKS;
 use super::rows::{Rows, all_set};
 use super::sparse::{Blocks, Sparse, bits_within};
-use crate::scan::simd::masks::GROUP;
+use crate::scan::simd::masks::{GROUP, list_bits, set_bits};
 
 /// Room for the last vector of any width to run over.
 const ROWS: usize = BLOCKS + 16;
@@ -43,7 +43,9 @@ pub struct Findings {
     /// The words that [are swept](crate::alphabet::key::AsciiWord::is_swept), and wide characters.
     pub starts: Column,
     /// Those of them that were taken out of the running text, as they are in inline tags.
-    pub tag_starts: Sparse,
+    tag_starts: Column,
+    /// A bit for each [`GROUP`] of blocks that may have some.
+    tag_groups: u64,
     /// The [`ENCODED_RUN`](super::ENCODED_RUN)th byte of a run of base64 characters, and its first byte in later blocks.
     pub encoded: Sparse,
     /// The first block that such a run fills, with the half block before or after it.
@@ -61,7 +63,8 @@ impl Findings {
         blobs: Blocks::NONE,
         spelled: Sparse::EMPTY,
         joints: Sparse::EMPTY,
-        tag_starts: Sparse::EMPTY,
+        tag_starts: [[0; _]; _],
+        tag_groups: 0,
     };
 
     /// Takes the words that start at these offsets out of the running text, and may `keep` them apart.
@@ -71,13 +74,22 @@ impl Findings {
             let within = bits_within(block, &offsets);
             let starts = u64::from_le_bytes(self.starts[block]);
             self.starts[block] = (starts & !within).to_le_bytes();
-            if keep {
-                let Sparse { masks, occupied } = &mut self.tag_starts;
-                let earlier = u64::from_le_bytes(masks[block]) * u64::from(occupied.has(block));
-                masks[block] = (earlier | starts & within).to_le_bytes();
-                occupied.add(block, 1);
-            }
+            let kept = starts & within * u64::from(keep);
+            self.tag_starts[block] =
+                (u64::from_le_bytes(self.tag_starts[block]) | kept).to_le_bytes();
+            self.tag_groups |= u64::from(kept != 0) << (block % BLOCKS / GROUP);
         }
+    }
+
+    /// Moves the offsets of the words that were kept apart to `list`, and counts them.
+    #[inline(always)]
+    pub fn take_tag_starts<S: Simd>(&mut self, simd: S, list: &mut [u16]) -> usize {
+        let mut len = 0;
+        for group in set_bits(std::mem::take(&mut self.tag_groups)) {
+            let masks = std::mem::take(&mut self.tag_starts.as_chunks_mut().0[group]);
+            len += list_bits(simd, &[masks], 64 * GROUP * group, &mut list[len..]);
+        }
+        len
     }
 }
 
@@ -133,7 +145,6 @@ impl Columns {
 
     #[inline(always)]
     pub fn find<S: Simd>(&self, simd: S, blocks: usize, findings: &mut Findings) {
-        findings.tag_starts.occupied = Blocks::NONE;
         let (mut was_full, mut was_lone) = (0, 0);
         for group in 0..blocks.min(BLOCKS).div_ceil(64) {
             let rows = || Rows::of_group(simd, group, blocks);

@@ -29,6 +29,9 @@ pub fn follow<S: Simd>(simd: S, window: &Window, start: usize) -> Option<(usize,
             _ => return None,
         };
         at = end;
+        if bytes[at] == b'<' && at < len.min(start + LEAD) {
+            continue;
+        }
         loop {
             let ends = ends_gap(u8x32::from_slice(simd, &bytes[at..][..32])).to_bitmask() as u32;
             at += ends.trailing_zeros() as usize;
@@ -52,18 +55,25 @@ fn tag<S: Simd>(simd: S, bytes: &[u8], len: usize) -> Option<Tag> {
     // Letters have this bit, and what usually follows a name has not.
     let name_len = (!name & in_each_byte(0x40)).trailing_zeros() as usize / 8;
     let element = markup::element(name, name_len, most[start + name_len]);
-    if element == Element::Block {
-        return Some(Tag::Block(start + name_len));
+    let whole = |len| match element {
+        Element::LineBreak => Tag::LineBreak(len),
+        _ => Tag::Inline(len),
+    };
+    match element {
+        Element::Block => return Some(Tag::Block(start + name_len)),
+        Element::Unknown => return any_tag(&bytes[..len]),
+        Element::Inline | Element::LineBreak => {}
     }
-    if element == Element::Inline {
-        for skipped in [1, 65, 129] {
-            let angles = (u8x64::from_slice(simd, &most[skipped..][..64]) | 2)
-                .simd_eq(b'>')
-                .to_bitmask();
-            if angles != 0 {
-                let last = skipped + angles.trailing_zeros() as usize;
-                return (most[last] == b'>').then_some(Tag::Inline(last + 1));
-            }
+    if most[start + name_len] == b'>' {
+        return Some(whole(start + name_len + 1));
+    }
+    for skipped in [1, 65, 129] {
+        let angles = (u8x64::from_slice(simd, &most[skipped..][..64]) | 2)
+            .simd_eq(b'>')
+            .to_bitmask();
+        if angles != 0 {
+            let last = skipped + angles.trailing_zeros() as usize;
+            return (most[last] == b'>').then(|| whole(last + 1));
         }
     }
     any_tag(&bytes[..len])

@@ -111,7 +111,7 @@ impl Sweep {
             .key_bytes
             .first_chunk()
             .expect("the key bytes are made whole");
-        let (words, findings) = (&mut self.words, &self.findings);
+        let (words, findings) = (&mut self.words, &mut self.findings);
         dispatch!(level, simd => words.list(simd, self.stretch.clone(), findings, edges));
         dispatch!(level, simd => words.look_up(simd, tables, key_bytes));
         dispatch!(level, simd => words.weigh(simd, carry.heat));

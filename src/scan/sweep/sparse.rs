@@ -21,21 +21,10 @@ pub struct Blocks([u64; BLOCKS / 64]);
 impl Blocks {
     pub const NONE: Self = Self([0; _]);
 
-    /// Adds `first` and the blocks after it that have a bit.
-    #[inline(always)]
-    pub fn add(&mut self, first: usize, bits: u64) {
-        self.0[first % BLOCKS / 64] |= bits << (first % 64);
-    }
-
     /// Sets which of the `group`th 64 blocks it has.
     #[inline(always)]
     pub fn set(&mut self, group: usize, bits: u64) {
         self.0[group] = bits;
-    }
-
-    #[inline(always)]
-    pub fn has(&self, block: usize) -> bool {
-        self.0[block % BLOCKS / 64] >> (block % 64) & 1 != 0
     }
 
     /// Reports the blocks that lie in `range`.

@@ -4,9 +4,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f64x4, i8x32, u8x16, u8x32, u32x8, u64x4};
 
 use super::KEY_ROOM;
-use crate::alphabet::key::{self, FOREIGN, LONE_WIDE, SLOTS, WORD};
+use crate::alphabet::key::{self, LONE_WIDE, WORD};
 use crate::alphabet::wording::{HEAT_WORDS, HOT};
-use crate::rules::tables::traits::{self, ALONE, CLOSER_OF, OPENS_PAIR, WARMTH};
+use crate::rules::tables::traits::{ALONE, CLOSER_OF, OPENS_PAIR, WARMTH};
 use crate::scan::simd::lanes::fence;
 
 /// The first eight key bytes of four words.

@@ -88,7 +88,7 @@ impl Words {
         &mut self,
         simd: S,
         stretch: Range<usize>,
-        findings: &Findings,
+        findings: &mut Findings,
         [first, last]: [Option<usize>; 2],
     ) {
         let groups = stretch.len().div_ceil(GROUP * BLOCK);
@@ -98,11 +98,7 @@ impl Words {
         let starts = &findings.starts.as_chunks().0[..groups];
         let text_end = FIRST + list_bits(simd, starts, 0, &mut offsets[FIRST..]);
         let in_tags = &mut offsets[text_end + 2..];
-        let tags_end = text_end
-            + 2
-            + findings
-                .tag_starts
-                .list(0..stretch.len() / BLOCK, 0, in_tags);
+        let tags_end = text_end + 2 + findings.take_tag_starts(simd, in_tags);
         let (opens, closes) = (first.is_some(), last.is_some());
         (self.origin, self.has_pieces) = (stretch.start, false);
         self.edges = [
