@@ -75,23 +75,14 @@ pub fn tag(text: &[u8]) -> Option<Tag> {
         let end = memchr::memchr_iter(b'>', comment).find(|&at| comment[..at].ends_with(b"--"))?;
         return Some(Tag::Inline(end + 5));
     }
-    // JSON writers put a backslash before the slash.
-    let start = match text {
-        [_, b'\\', b'/', ..] => 3,
-        _ => 1 + usize::from(text.get(1) == Some(&b'/')),
-    };
-    let end = start + key::word_len(&text[start..]);
+    let (element, end) = element(text);
     let whole = || match text[end] {
         b'>' => Some(end + 1),
         _ => memchr::memchr2(b'>', b'<', &text[end..])
             .map(|at| end + at + 1)
             .filter(|&len| text[len - 1] == b'>'),
     };
-    match element(
-        key::first_eight(&text[start..]),
-        end - start,
-        *text.get(end)?,
-    ) {
+    match element {
         Element::Block => Some(Tag::Block(end)),
         Element::Inline => whole().map(Tag::Inline),
         Element::LineBreak => whole().map(Tag::LineBreak),
@@ -99,20 +90,28 @@ pub fn tag(text: &[u8]) -> Option<Tag> {
     }
 }
 
-/// The element whose name has these first bytes and this length, and comes before the byte `next`.
+/// The element that the `<` at the start of `text` names, and the place of the byte after the name.
 #[inline(always)]
-pub fn element(first_eight: u64, len: usize, next: u8) -> Element {
+pub fn element(text: &[u8]) -> (Element, usize) {
     static ENDS_NAME: [bool; 256] =
         byte_table!(byte => matches!(byte, b'>' | b'/' | b'\\' | b' ' | b'\t' | b'\r' | b'\n'));
-    let name = (first_eight | key::in_each_byte(0x20)) & !u64::MAX.unbounded_shl(8 * len as u32);
-    match ELEMENTS[slot(name)] {
-        (known, known_len, element)
-            if known == name && usize::from(known_len) == len && ENDS_NAME[usize::from(next)] =>
-        {
-            element
-        }
-        _ => Element::Unknown,
-    }
+    // JSON writers put a backslash before the slash.
+    let start = match text {
+        [_, b'\\', b'/', ..] => 3,
+        _ => 1 + usize::from(text.get(1) == Some(&b'/')),
+    };
+    let len = key::word_len(&text[start..]);
+    let name = (key::first_eight(&text[start..]) | key::in_each_byte(0x20))
+        & !u64::MAX.unbounded_shl(8 * len as u32);
+    let (known, known_len, element) = ELEMENTS[slot(name)];
+    let is_whole = text
+        .get(start + len)
+        .is_some_and(|&next| ENDS_NAME[usize::from(next)]);
+    let is_known = known == name && usize::from(known_len) == len && is_whole;
+    (
+        if is_known { element } else { Element::Unknown },
+        start + len,
+    )
 }
 
 /// The start of the inline tag or comment that `at` lies in.

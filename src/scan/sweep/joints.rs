@@ -4,22 +4,79 @@ use fearless_simd::prelude::*;
 use fearless_simd::{mask8x32, u8x32, u8x64};
 
 use crate::alphabet::SOFT;
-use crate::alphabet::key::{first_eight, in_each_byte};
+use crate::alphabet::key::first_eight;
 use crate::alphabet::markup::{self, Element, MAX_TAG, Tag};
 use crate::scan::gate::LEAD;
 use crate::scan::window::{PADDING, Window};
 
 const _: () = assert!(MAX_TAG <= PADDING);
 
+/// Remembers the elements that recent tags named. That is quicker than finding where a name ends.
+pub struct Names([Name; 256]);
+
+/// The bytes after a `<` that decide its element, the first lowest, and the bits that they take.
+#[derive(Clone, Copy)]
+struct Name {
+    bytes: u64,
+    end: u8,
+    element: Element,
+    mask: u64,
+}
+
+impl Names {
+    pub const NONE: Self = Self(
+        [Name {
+            bytes: 1,
+            mask: 0,
+            end: 0,
+            element: Element::Unknown,
+        }; _],
+    );
+
+    /// As [`markup::element`].
+    #[inline(always)]
+    fn element(&mut self, tag: &[u8; MAX_TAG]) -> (Element, u8) {
+        let bytes = first_eight(&tag[1..]);
+        let known = &mut self.0[((bytes as u32).wrapping_mul(0x9E37_7900) >> 24) as usize];
+        if bytes & known.mask == known.bytes {
+            return (known.element, known.end);
+        }
+        known.learn(tag)
+    }
+}
+
+impl Name {
+    #[inline(never)]
+    fn learn(&mut self, tag: &[u8; MAX_TAG]) -> (Element, u8) {
+        let (element, end) = markup::element(tag);
+        // A backslash alone decides nothing.
+        if (2..=8).contains(&end) {
+            let mask = u64::MAX >> (64 - 8 * end);
+            *self = Self {
+                bytes: first_eight(&tag[1..]) & mask,
+                mask,
+                end: end as u8,
+                element,
+            };
+        }
+        (element, end as u8)
+    }
+}
+
 /// Where the text goes on after the inline tags at `start`, and whether they leave no gap.
 ///
 /// `None` if the sentence ends first.
 #[inline(always)]
-pub fn follow<S: Simd>(simd: S, window: &Window, start: usize) -> Option<(usize, bool)> {
+pub fn follow<S: Simd>(
+    simd: S,
+    names: &mut Names,
+    window: &Window,
+    start: usize,
+) -> Option<(usize, bool)> {
     let (bytes, len) = (&window.bytes[..], window.len);
     let (mut at, mut is_glued) = (start, true);
     loop {
-        let end = match tag(simd, &bytes[at..], len - at) {
+        let end = match tag(simd, names, &bytes[at..], len - at) {
             Some(Tag::Inline(len)) => at + len,
             Some(Tag::LineBreak(len)) => {
                 is_glued = false;
@@ -48,24 +105,22 @@ pub fn follow<S: Simd>(simd: S, window: &Window, start: usize) -> Option<(usize,
 
 /// [`markup::tag`] of the first `len` of `bytes`. Pages are full of tags, so the usual ones take a quick way.
 #[inline(always)]
-fn tag<S: Simd>(simd: S, bytes: &[u8], len: usize) -> Option<Tag> {
+fn tag<S: Simd>(simd: S, names: &mut Names, bytes: &[u8], len: usize) -> Option<Tag> {
     let most: &[u8; MAX_TAG] = bytes.first_chunk()?;
-    let start = 1 + usize::from(most[1] == b'/');
-    let name = first_eight(&most[start..]);
-    // Letters have this bit, and what usually follows a name has not.
-    let name_len = (!name & in_each_byte(0x40)).trailing_zeros() as usize / 8;
-    let element = markup::element(name, name_len, most[start + name_len]);
+    let (element, end) = names.element(most);
+    let end = usize::from(end);
     let whole = |len| match element {
         Element::LineBreak => Tag::LineBreak(len),
         _ => Tag::Inline(len),
     };
     match element {
-        Element::Block => return Some(Tag::Block(start + name_len)),
-        Element::Unknown => return any_tag(&bytes[..len]),
+        Element::Block => return Some(Tag::Block(end)),
+        Element::Unknown if most[1] == b'!' => return any_tag(&bytes[..len]),
+        Element::Unknown => return None,
         Element::Inline | Element::LineBreak => {}
     }
-    if most[start + name_len] == b'>' {
-        return Some(whole(start + name_len + 1));
+    if most[end] == b'>' {
+        return Some(whole(end + 1));
     }
     for skipped in [1, 65, 129] {
         let angles = (u8x64::from_slice(simd, &most[skipped..][..64]) | 2)
@@ -121,6 +176,7 @@ mod tests {
             "",
         ];
         let ends = [">", "/>", "-->", "<", "\\ >", "1>", ""];
+        let mut known = Names::NONE;
         for (name, end) in names
             .into_iter()
             .flat_map(|name| ends.map(|end| (name, end)))
@@ -129,7 +185,8 @@ mod tests {
                 let text = format!("<{name}{}{end}", " ".repeat(len));
                 let padded = [text.as_bytes(), &[0; PADDING]].concat();
                 for level in levels() {
-                    let found = dispatch!(level, simd => tag(simd, &padded, text.len()));
+                    let found =
+                        dispatch!(level, simd => tag(simd, &mut known, &padded, text.len()));
                     assert_eq!(found, markup::tag(text.as_bytes()), "{level:?}: {text}");
                 }
             }

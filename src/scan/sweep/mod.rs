@@ -61,6 +61,7 @@ pub struct Sweep {
     stretch: Range<usize>,
     columns: Columns,
     findings: Findings,
+    names: joints::Names,
     key_bytes: Buffer<u8>,
     pub words: Words,
     /// The places at which a word of running text may be cut.
@@ -78,6 +79,7 @@ impl Sweep {
             stretch: 0..0,
             columns: Columns::EMPTY,
             findings: Findings::EMPTY,
+            names: joints::Names::NONE,
             key_bytes,
             words: Words::new(),
             cuts: Vec::with_capacity(MAX_CUTS),
@@ -207,7 +209,8 @@ impl Sweep {
             } else if is_in_tag {
                 // It is inside a comment, or was taken for a joint since a block before it is blank.
                 cuts::follows_text(text, at) && markup::inline_end(text, at).is_some()
-            } else if let Some((next, is_glued)) = joints::follow(simd, window, at) {
+            } else if let Some((next, is_glued)) = joints::follow(simd, &mut self.names, window, at)
+            {
                 markup_end = next;
                 let offsets = at - start..next.min(end) - start;
                 self.findings.drop_starts(offsets, next - at >= MIN_ASIDE);
