@@ -19,9 +19,11 @@ use crate::rules::tables::{LikelyRoles, Role, Tables};
 
 /// How far from its anchor a match may start or end, in bytes.
 pub const LEAD: usize = 320;
-/// Reading is quicker than sieving more checks than this for each byte, or confirming one for fewer bytes.
+/// Reading is quicker than sieving more checks than this for each byte, than confirming one for fewer
+/// bytes than this, or than glancing at one find for fewer.
 const SIEVED_PER_BYTE: usize = 2;
-const BYTES_PER_CONFIRMED: usize = 16;
+const BYTES_PER_CONFIRMED: usize = 8;
+const BYTES_PER_FIND: usize = 64;
 /// Few roles have more checks than this, so that noting them seldom takes a second turn.
 const AT_ONCE: usize = 4;
 
@@ -120,6 +122,7 @@ impl Gate {
         if sifted.len() > sweep.own().len() / BYTES_PER_CONFIRMED {
             return pass(Passed::Crowd);
         }
+        let mut finds = 0;
         for &asked in sifted {
             let check = &tables.checks[asked as u32 as usize];
             let word = (asked >> 32) as usize + usize::from(check.is_second);
@@ -128,6 +131,10 @@ impl Gate {
                 && let Some(extent) = confirm::extent(simd, tables, words, text, word, check)
             {
                 pass(Passed::Read(at, extent));
+                finds += 1;
+                if finds > sweep.own().len() / BYTES_PER_FIND {
+                    return pass(Passed::Crowd);
+                }
             }
         }
     }
