@@ -1,10 +1,10 @@
 //! Builds the tables that give each phrase and shape its classes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::classes::Classes;
 use crate::alphabet::key::SLOTS;
-use crate::rules::tables::{ClassId, ClassSet, Entry, Run, Tables, known};
+use crate::rules::tables::{ClassId, ClassSet, Entry, Need, Run, Tables, known};
 
 pub fn build(classes: &Classes, tables: &mut Tables) {
     let mut of_phrase = vec![Vec::new(); classes.phrases.len()];
@@ -19,22 +19,25 @@ pub fn build(classes: &Classes, tables: &mut Tables) {
             .iter()
             .for_each(|&shape| of_shape[usize::from(shape)].push(id as ClassId));
     }
+    let required = tables
+        .steps
+        .iter()
+        .filter(|step| step.need == Need::Required);
+    let required: HashSet<_> = required.map(|step| step.class).collect();
     let mut memberships = Vec::<ClassId>::new();
     let mut runs = HashMap::new();
     let mut run_of = |ids: &[ClassId]| {
         *runs.entry(ids.to_vec()).or_insert_with(|| {
-            let has_patterns = |id: &&ClassId| {
-                !tables.patterns_by_class[usize::from(**id)]
-                    .range()
-                    .is_empty()
-            };
+            let is_trigger =
+                |id: ClassId| !tables.patterns_by_class[usize::from(id)].range().is_empty();
+            let is_required = |id: ClassId| is_trigger(id) || required.contains(&id);
             let start = memberships.len();
-            memberships.extend(ids.iter().filter(has_patterns));
-            let triggers = (memberships.len() - start) as u16;
-            memberships.extend(ids.iter().filter(|id| !has_patterns(id)));
+            memberships.extend(ids);
+            memberships[start..].sort_by_key(|&id| (!is_trigger(id), !is_required(id)));
             ClassSet {
                 all: Run(start as u32, memberships.len() as u32),
-                triggers,
+                triggers: ids.iter().filter(|&&id| is_trigger(id)).count() as u16,
+                required: ids.iter().filter(|&&id| is_required(id)).count() as u16,
             }
         })
     };

@@ -152,6 +152,8 @@ pub struct ClassSet {
     pub all: Run,
     /// How many of them, the first, have patterns filed under them.
     pub triggers: u16,
+    /// How many, those included, some pattern requires.
+    pub required: u16,
 }
 
 /// Flags in [`Tables::prefixes`]. Those that many phrases set are spread over several bits by the hash.

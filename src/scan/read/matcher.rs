@@ -76,9 +76,11 @@ impl Matcher {
                 sentence.starts_clause(attempt.start.into(), &mut lead_ins, &mut mid_clause)
             });
         }
-        if pattern
-            .unless_after
-            .is_some_and(|class| sentence.occurrences.has(class))
+        if sentence
+            .occurrences
+            .of(pattern.unless_after)
+            .next()
+            .is_some()
         {
             let (mut counters, mut lead_ins) = (
                 sentence.occurrences.of(pattern.unless_after),
@@ -142,7 +144,7 @@ impl Matcher {
                     .next()
                     .is_none_or(|next| !in_gap(attempt.end, next.start))
             }),
-            Need::Optional if !occurrences.has(step.class) => {}
+            Need::Optional if remaining.clone().next().is_none() => {}
             Need::Required | Need::Optional => {
                 self.advanced.clear();
                 let mut before = 0;

@@ -1,7 +1,7 @@
 //! Where in a sentence each word class occurs.
 
 use super::shapes;
-use crate::alphabet::key::PhraseHash;
+use crate::alphabet::key::{PhraseHash, SLOTS};
 use crate::alphabet::units::{Gap, Unit, UnitKind};
 use crate::alphabet::{first_char, is_word_byte};
 use crate::rules::tables::{ClassId, ClassSet, Entry, Run, Tables, known, prefix};
@@ -122,6 +122,7 @@ impl Occurrences {
         &self.triggers
     }
 
+    /// Whether a class that some pattern requires occurs.
     #[inline]
     pub fn has(&self, class: ClassId) -> bool {
         self.last_seen[usize::from(class)] == self.sentence
@@ -197,7 +198,7 @@ impl Occurrences {
         );
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(
         &mut self,
         tables: &Tables,
@@ -219,70 +220,82 @@ impl Occurrences {
                 self.triggers.push(class);
             }
         }
-        for &class in all {
+        for &class in &all[..classes.required.into()] {
             last_seen[usize::from(class)] = sentence;
         }
     }
 
     /// Spells on from unit `start` for as long as some phrase does.
-    #[inline]
+    #[inline(always)]
     fn find_phrases(&mut self, tables: &Tables, text: &[u8], units: &[Unit], start: usize) {
-        let prefixes = &*tables.prefixes;
-        let (mut hash, mut gaps) = (PhraseHash::EMPTY, Gaps::default());
-        for (index, &unit) in units.iter().enumerate().skip(start) {
+        let prefixes: &[u8; SLOTS] = tables
+            .prefixes
+            .first_chunk()
+            .expect("the compiler fills the table");
+        let (mut hash, mut end) = (PhraseHash::EMPTY, start);
+        while let Some(unit) = units.get(end) {
+            end += 1;
             let bytes = &text[unit.range()];
-            if index > start {
-                gaps.note(
-                    hash.chars,
-                    unit,
-                    units[index - 1].is_mark() || unit.is_mark(),
-                    &text[units[index - 1].end as usize..unit.end as usize],
-                );
-            }
-            let mut accept = |hash: PhraseHash, whole_unit: bool| {
-                for entry in tables
-                    .entries_of(hash.sound)
-                    .filter(|entry| whole_unit || entry.stem)
-                {
-                    let written = &text[units[start].start as usize..unit.end as usize];
-                    if let Some(disguises) = gaps.fit(entry, hash, written) {
-                        self.add(tables, entry.classes, start, index + 1, disguises);
-                    }
-                }
-            };
-            match unit.kind {
-                UnitKind::Mark(mark) => hash.push(mark.into()),
-                UnitKind::Wide => hash.push(first_char(bytes).unwrap_or_default()),
-                UnitKind::Word => {
-                    if !spell(
-                        &mut hash,
-                        bytes.iter().copied(),
-                        PhraseHash::push_ascii,
-                        prefixes,
-                        &mut accept,
-                    ) {
-                        return;
-                    }
-                }
+            let stem = |hash| self.accept(tables, text, &units[..end], start, hash, false);
+            let is_known = match unit.kind {
+                UnitKind::Word => spell(
+                    &mut hash,
+                    bytes.iter().copied(),
+                    PhraseHash::push_ascii,
+                    prefixes,
+                    stem,
+                ),
                 UnitKind::ForeignWord => {
                     let letters = bytes
                         .chunks_exact(2)
                         .map(|pair| first_char(pair).unwrap_or_default());
-                    if !spell(&mut hash, letters, PhraseHash::push, prefixes, &mut accept) {
-                        return;
-                    }
+                    spell(&mut hash, letters, PhraseHash::push, prefixes, stem)
                 }
+                UnitKind::Mark(mark) => {
+                    hash.push(mark.into());
+                    true
+                }
+                UnitKind::Wide => {
+                    hash.push(first_char(bytes).unwrap_or_default());
+                    true
+                }
+            };
+            if !is_known {
+                return;
             }
             let flags = prefixes[hash.slot()];
             if flags & prefix::complete(hash) != 0 {
-                accept(hash, true);
+                self.accept(tables, text, &units[..end], start, hash, true);
             }
             let is_cut = flags & prefix::INSIDE != 0
                 && units
-                    .get(index + 1)
+                    .get(end)
                     .is_some_and(|next| matches!(next.gap, Gap::Soft | Gap::Spelled));
             if flags & prefix::continues(hash) == 0 && !is_cut || hash.chars >= u64::BITS - 1 {
                 return;
+            }
+        }
+    }
+
+    /// Adds the phrases with this `hash` that fit the `units` from `start` on. Only a stem may end within the last.
+    #[inline(never)]
+    fn accept(
+        &mut self,
+        tables: &Tables,
+        text: &[u8],
+        units: &[Unit],
+        start: usize,
+        hash: PhraseHash,
+        is_whole: bool,
+    ) {
+        for entry in tables
+            .entries_of(hash.sound)
+            .filter(|entry| is_whole || entry.stem)
+        {
+            let own = &units[start..];
+            let written = &text[own[0].start as usize..own[own.len() - 1].end as usize];
+            if let Some(disguises) = Gaps::of(text, own).fit(entry, hash, written) {
+                self.add(tables, entry.classes, start, units.len(), disguises);
             }
         }
     }
@@ -294,33 +307,52 @@ fn spell<C>(
     hash: &mut PhraseHash,
     mut letters: impl ExactSizeIterator<Item = C>,
     push: impl Fn(&mut PhraseHash, C),
-    prefixes: &[u8],
-    accept: &mut impl FnMut(PhraseHash, bool),
+    prefixes: &[u8; SLOTS],
+    mut accept: impl FnMut(PhraseHash),
 ) -> bool {
-    letters
-        .by_ref()
-        .take(prefix::STEM_CHARS as usize)
-        .for_each(|letter| push(hash, letter));
+    for letter in letters.by_ref().take(prefix::STEM_CHARS as usize) {
+        push(hash, letter);
+    }
     let flags = prefixes[hash.slot()];
     if flags & prefix::STEM == 0 {
         let goes_on =
             letters.len() == 0 || flags & prefix::INSIDE != 0 && letters.len() < u64::BITS as usize;
         if goes_on {
-            letters.for_each(|letter| push(hash, letter));
+            for letter in letters {
+                push(hash, letter);
+            }
         }
         return goes_on;
     }
-    letters.all(|letter| {
+    for letter in letters {
         let flags = prefixes[hash.slot()];
         if flags & prefix::complete(*hash) != 0 {
-            accept(*hash, false);
+            accept(*hash);
+        }
+        if flags & prefix::INSIDE == 0 {
+            return false;
         }
         push(hash, letter);
-        flags & prefix::INSIDE != 0
-    })
+    }
+    true
 }
 
 impl Gaps {
+    #[inline]
+    fn of(text: &[u8], units: &[Unit]) -> Self {
+        let (mut gaps, mut chars) = (Self::default(), 0);
+        for &[before, unit] in units.array_windows() {
+            chars += match before.kind {
+                UnitKind::Word => before.end - before.start,
+                UnitKind::ForeignWord => (before.end - before.start) / 2,
+                UnitKind::Wide | UnitKind::Mark(_) => 1,
+            };
+            let bytes = &text[before.end as usize..unit.end as usize];
+            gaps.note(chars, unit, before.is_mark() || unit.is_mark(), bytes);
+        }
+        gaps
+    }
+
     /// Notes the gap before `unit`; `bytes` are that gap and the unit.
     #[inline]
     fn note(&mut self, chars: u32, unit: Unit, is_by_mark: bool, bytes: &[u8]) {
