@@ -11,6 +11,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::buffer::Buffer;
+use super::simd::masks::{mask, set_bits};
 use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, Words};
 use crate::alphabet::key::{self, Setting};
 use crate::alphabet::units::ascii_mark;
@@ -227,11 +228,20 @@ fn sift<'a, S: Simd>(
     asked: &'a mut [Asked],
 ) -> &'a [Asked] {
     let (signs, checks, mut kept) = (words.signs(), &*tables.checks, 0);
-    for index in 0..asked.len() {
-        let word = (asked[index] >> 32) as u16;
-        let [first, second] = &checks[asked[index] as u32 as usize].sieves;
-        asked[kept] = asked[index];
-        kept += usize::from(signs.pass(simd, word, first) & signs.pass(simd, word, second));
+    for start in (0..asked.len()).step_by(64) {
+        let passed = mask(
+            &asked[start..asked.len().min(start + 64)],
+            #[inline(always)]
+            |asked| {
+                let word = (asked >> 32) as u16;
+                let [first, second] = &checks[asked as u32 as usize].sieves;
+                signs.pass(simd, word, first) & signs.pass(simd, word, second)
+            },
+        );
+        for index in set_bits(passed) {
+            asked[kept] = asked[start + index];
+            kept += 1;
+        }
     }
     &asked[..kept]
 }

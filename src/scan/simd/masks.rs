@@ -15,6 +15,18 @@ pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A bit for each of at most 64 items that passes `test`.
+///
+/// Unlike with a list that grows, no test has to wait for the one before it.
+#[inline(always)]
+pub fn mask<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> u64 {
+    let mut mask = 0;
+    for &item in items.iter().rev() {
+        mask = 2 * mask + u64::from(test(item));
+    }
+    mask
+}
+
 /// Writes the numbers of the set bits of one mask, which start at `first`, and counts them.
 ///
 /// It suits a few bits, as it writes four without a branch. `list` needs room for 64.
