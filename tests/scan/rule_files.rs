@@ -44,6 +44,20 @@ fn a_file_adds_words_patterns_and_regexes() {
 }
 
 #[test]
+fn a_phrase_may_hang_on_any_mark_before_or_after_its_word() {
+    for mark in "#%&/:<=>[]".chars() {
+        for phrase in [format!("{mark}zorp"), format!("zorp{mark}")] {
+            let mut scanner = scanner(&format!("{HEAD}patterns = ['{phrase}']"));
+            assert!(
+                scanner.scan(format!("See {phrase} here")).is_suspicious(),
+                "{phrase}"
+            );
+            assert!(!scanner.scan("See zorp here").is_suspicious(), "{phrase}");
+        }
+    }
+}
+
+#[test]
 fn a_fault_is_shown_with_its_line() {
     let faults = [
         (

@@ -17,12 +17,19 @@ pub mod traits {
     pub const CLOSES_PAIR: u32 = 0xE0;
     /// It has a role on its own.
     pub const ALONE: u32 = 0x8000;
-    /// It is not ASCII. No slot has this bit: the sweep sets it by the key.
+    /// It may be other than ASCII. No slot has this bit: the sweep sets it for 64 words at a time.
     pub const FOREIGN: u32 = 0x4000;
     /// Each class that the gate tests has one of these bits, and so do its words.
     pub const SIGNS: u32 = 0xFFFF_3C00;
     /// Those in one byte with [`FOREIGN`], so that a sieve can look for either.
     pub const SIGNS_BY_FOREIGN: u32 = SIGNS & 0xFF00;
+
+    /// The number of the byte that `signs` lie in, and that byte.
+    #[inline(always)]
+    pub fn in_plane(signs: u32) -> (usize, u8) {
+        let plane = (signs | 1).ilog2() as usize / 8;
+        (plane, (signs >> (8 * plane)) as u8)
+    }
 
     /// The bit of [`CLOSES_PAIR`] for each value of [`OPENS_PAIR`].
     pub const CLOSER_OF: [u8; 4] = [0, 0x20, 0x40, 0x80];
@@ -208,8 +215,7 @@ impl Sieve {
 
     /// `is_second` is as in [`Check`].
     pub fn of(test: &Test, is_second: bool) -> Self {
-        let signs = test.signs();
-        let plane = signs.ilog2() as usize / 8;
+        let (plane, signs) = traits::in_plane(test.signs());
         let anchor = (plane * Self::PLANE + usize::from(is_second)) as u16;
         Self {
             first: if test.is_after {
@@ -217,7 +223,7 @@ impl Sieve {
             } else {
                 anchor - test.reach
             },
-            signs: (signs >> (8 * plane)) as u8,
+            signs,
             lanes: (1 << test.reach) - 1,
         }
     }

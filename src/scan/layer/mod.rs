@@ -206,9 +206,9 @@ impl Layer {
 
     /// Records all that starts before `end`.
     fn read_to(&mut self, tools: &mut Tools, end: usize) {
-        while let Some(run) = self.wanted.take_lone_run(self.read..end) {
-            self.read_wanted(tools, run.range().start / BLOCK * BLOCK);
-            self.record(&tools.rules, &mut tools.watched, &run);
+        while let Some(blob) = self.wanted.take_lone_blob(self.read..end) {
+            self.read_wanted(tools, blob.range().start / BLOCK * BLOCK);
+            self.record(&tools.rules, &mut tools.watched, &blob);
         }
         self.read_wanted(tools, end);
     }

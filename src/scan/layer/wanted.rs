@@ -12,27 +12,27 @@ use crate::scan::window::CAPACITY;
 
 const BLOCKS: usize = CAPACITY / BLOCK + 1;
 
-/// The most runs that wait to be recorded. Any more are read.
-const MAX_RUNS: usize = 128;
+/// The most blobs that wait to be recorded. Any more are read.
+const MAX_BLOBS: usize = 128;
 
 pub struct Wanted {
     /// For each block, 1 if it is wanted. Bytes can be searched by the vector.
     blocks: [u8; BLOCKS],
-    /// The runs that glances found, in order. They need no reading unless something near them does.
-    runs: VecDeque<Match>,
+    /// The blobs that glances found, in order. They need no reading unless something near them does.
+    blobs: VecDeque<Match>,
 }
 
 impl Wanted {
     pub fn new() -> Self {
         Self {
             blocks: [0; _],
-            runs: VecDeque::with_capacity(MAX_RUNS),
+            blobs: VecDeque::with_capacity(MAX_BLOBS),
         }
     }
 
     pub fn clear(&mut self) {
         self.blocks.fill(0);
-        self.runs.clear();
+        self.blobs.clear();
     }
 
     pub fn add(&mut self, range: Range<usize>) {
@@ -59,25 +59,28 @@ impl Wanted {
         for found in matches {
             let start = found.range().start;
             match rules.tables().rules[usize::from(found.rule)].topic {
-                true if found.is_run && self.has_room_for(found) => self.runs.push_back(*found),
+                true if found.is_blob && self.has_room_for(found) => self.blobs.push_back(*found),
                 true => self.add(start..start),
                 false => self.add_passage(start),
             }
         }
     }
 
-    fn has_room_for(&self, run: &Match) -> bool {
-        self.runs.len() < MAX_RUNS && self.runs.back().is_none_or(|last| last.end <= run.start)
+    fn has_room_for(&self, blob: &Match) -> bool {
+        self.blobs.len() < MAX_BLOBS && self.blobs.back().is_none_or(|last| last.end <= blob.start)
     }
 
-    /// Takes the first run in `range` that is far from all that is wanted. The others become wanted.
-    pub fn take_lone_run(&mut self, range: Range<usize>) -> Option<Match> {
-        while let Some(run) = self.runs.pop_front_if(|run| run.range().start < range.end) {
-            let Range { start, end } = run.range();
+    /// Takes the first blob in `range` that is far from all that is wanted. The others become wanted.
+    pub fn take_lone_blob(&mut self, range: Range<usize>) -> Option<Match> {
+        while let Some(blob) = self
+            .blobs
+            .pop_front_if(|blob| blob.range().start < range.end)
+        {
+            let Range { start, end } = blob.range();
             if start >= range.start
                 && !self.blocks[blocks(start.saturating_sub(LEAD)..end)].contains(&1)
             {
-                return Some(run);
+                return Some(blob);
             }
             self.add(start..start);
         }
@@ -97,8 +100,8 @@ impl Wanted {
     pub fn slide(&mut self, count: usize) {
         self.blocks.copy_within(count / BLOCK.., 0);
         self.blocks[BLOCKS - count / BLOCK..].fill(0);
-        for run in &mut self.runs {
-            (run.start, run.end) = (run.start - count as u32, run.end - count as u32);
+        for blob in &mut self.blobs {
+            (blob.start, blob.end) = (blob.start - count as u32, blob.end - count as u32);
         }
     }
 }

@@ -113,7 +113,7 @@ impl Matcher {
                     end,
                     rule: pattern.rule,
                     disguises: attempt.disguises,
-                    is_run: false,
+                    is_blob: false,
                 });
             }
         }

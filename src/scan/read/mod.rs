@@ -37,8 +37,8 @@ pub struct Match {
     pub end: u32,
     pub rule: u16,
     pub disguises: Disguises,
-    /// It is a run of encoded or invisible characters, on which the words around have no bearing.
-    pub is_run: bool,
+    /// It is a long run of base64, on which the words around have no bearing.
+    pub is_blob: bool,
 }
 
 impl Match {
@@ -222,7 +222,7 @@ impl Reader {
                 end,
                 rule,
                 disguises: Disguises::NONE,
-                is_run: false,
+                is_blob: false,
             })
         };
         let weight = |found: &Match| Some(info(rules, found.rule).weight);
@@ -254,7 +254,7 @@ impl Reader {
             self.units.push(Unit::of_run(aside));
             self.occurrences.clear();
             self.occurrences.add_shape(rules.tables(), shape, 0, 1);
-            return self.run_patterns(rules, text, depth, true);
+            return self.run_patterns(rules, text, depth, shape == known::BLOB);
         }
         let mut walk = Units::new(&text[..aside.end - 1], aside.start + 1);
         while walk.position() < aside.end - 1 {
@@ -262,7 +262,7 @@ impl Reader {
         }
     }
 
-    fn run_patterns(&mut self, rules: &Rules, text: &[u8], depth: Depth, is_run: bool) {
+    fn run_patterns(&mut self, rules: &Rules, text: &[u8], depth: Depth, is_blob: bool) {
         let tables = rules.tables();
         self.possible.clear();
         for &class in self.occurrences.triggers() {
@@ -302,7 +302,7 @@ impl Reader {
         };
         for pattern in patterns {
             self.matcher.run(tables, pattern, sentence, |found| {
-                keep(rules, &mut self.matches, Match { is_run, ..found })
+                keep(rules, &mut self.matches, Match { is_blob, ..found })
             });
         }
     }
@@ -319,7 +319,7 @@ impl Reader {
                     end: found.end as u32,
                     rule: regex.rule,
                     disguises: Disguises::NONE,
-                    is_run: false,
+                    is_blob: false,
                 };
                 keep(rules, &mut self.matches, found);
             }

@@ -133,9 +133,10 @@ pub fn blob(text: &[u8], at: usize) -> Option<Range<usize>> {
             .take_while(|byte| matches!(byte, b'+' | b'/'))
             .count();
     let before = &text[start.saturating_sub(64)..start];
-    // The rest of a longer run, of a URL or of a token with dots and dashes in it.
+    // The rest of a longer run or word, of a URL or of a token with dots and dashes in it.
     let is_continued = match *before {
         [.., last] if is_base64_byte(last) || last == b'\\' => true,
+        [.., last] if is_word_byte(last) && start == at => true,
         [.., other, b'.' | b'-' | b'_' | b'%'] => other.is_ascii_graphic(),
         _ => false,
     };

@@ -7,30 +7,28 @@ use crate::alphabet::key;
 use crate::alphabet::units::{Gap, Unit, UnitKind};
 use crate::alphabet::wording::{self, HEAT_WORDS, HOT, MAX_TERMS};
 use crate::rules::tables::{Tables, known, traits};
-use crate::scan::buffer::filled;
+use crate::scan::buffer::Buffer;
 
 /// A shorter sentence is a title or a label.
 const MIN_TERMS: usize = 4;
 
 pub struct Scorer {
     /// The warmth of all words before each, and the number of words before each unit.
-    warmth: Box<[u32; ROOM]>,
-    words_before: Box<[u16; ROOM]>,
+    warmth: Buffer<u32>,
+    words_before: Buffer<u16>,
     /// The key of each word.
-    keys: Box<[u64; ROOM]>,
+    keys: Buffer<u64>,
     terms: Vec<u64>,
     /// The unit at which each term starts, and last the end of the units.
     places: Vec<u16>,
 }
 
-const ROOM: usize = (MAX_UNITS + 1).next_power_of_two();
-
 impl Scorer {
     pub fn new() -> Self {
         Self {
-            warmth: filled(0),
-            words_before: filled(0),
-            keys: filled(0),
+            warmth: Buffer::with_capacity(MAX_UNITS + 1),
+            words_before: Buffer::with_capacity(MAX_UNITS + 1),
+            keys: Buffer::with_capacity(MAX_UNITS + 1),
             terms: Vec::with_capacity(MAX_UNITS + 1),
             places: Vec::with_capacity(MAX_UNITS + 2),
         }
@@ -39,17 +37,18 @@ impl Scorer {
     /// Gets ready to score a sentence, and tells whether any of it gets `least_heat`.
     pub fn warm_up(&mut self, tables: &Tables, units: &[Unit], least_heat: u8) -> bool {
         let (by_slot, mut words, mut sum) = (&tables.traits[..key::SLOTS], 0, 0);
-        for (index, (unit, words_before)) in
-            units.iter().zip(&mut self.words_before[1..]).enumerate()
-        {
+        let len = units.len() + 1;
+        let (keys, sums) = (self.keys.grow_to(len), self.warmth.grow_to(len));
+        let words_before = &mut self.words_before.grow_to(len)[1..];
+        for (index, (unit, words_before)) in units.iter().zip(words_before).enumerate() {
             let key = swept_key(units, index);
             // Where no other follows a wide character, the sweep may know it with one from further on.
             let warmth =
                 (by_slot[key::slot(key)] & traits::WARMTH) * u32::from(!key::is_lone_wide(key));
-            self.keys[usize::from(words) % ROOM] = key;
+            keys[usize::from(words)] = key;
             sum += warmth * u32::from(unit.is_swept);
             words += u16::from(unit.is_swept);
-            (self.warmth[usize::from(words) % ROOM], *words_before) = (sum, words);
+            (sums[usize::from(words)], *words_before) = (sum, words);
         }
         sum >= least_heat.into() && self.gets(0..units.len(), least_heat)
     }
@@ -105,10 +104,11 @@ impl Scorer {
         let [first, end] =
             [units.start, units.end].map(|unit| usize::from(self.words_before[unit]));
         let len = HEAT_WORDS.min(end - first);
-        let word = |word: usize| (self.keys[word], self.warmth[word + 1] - self.warmth[word]);
+        let (keys, sums) = (&*self.keys, &*self.warmth);
+        let word = |word: usize| (keys[word], sums[word + 1] - sums[word]);
         // The sum with repeated words is far quicker to come by.
         (first..end - len + 1).any(|start| {
-            self.warmth[start + len] - self.warmth[start] >= heat.into()
+            sums[start + len] - sums[start] >= heat.into()
                 && wording::heat((start..start + len).map(word)) >= heat.into()
         })
     }

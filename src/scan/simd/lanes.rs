@@ -1,6 +1,7 @@
 //! Tests on a vector of bytes, which the kernels are written in.
 
 use fearless_simd::prelude::*;
+use fearless_simd::u8x16;
 
 /// How many bytes a kernel takes at a time, in as many vectors as that needs.
 pub const BLOCK: usize = 64;
@@ -38,6 +39,26 @@ pub fn only<S: Simd>(mask: S::mask8s, bytes: S::u8s) -> S::u8s {
 #[inline(always)]
 pub fn top_bit<S: Simd>(bytes: S::u8s) -> S::mask8s {
     bytes.cast_signed().simd_lt(0)
+}
+
+/// The entry of `table` for each of these numbers under 16.
+#[inline(always)]
+pub fn look_up<S: Simd, V: SimdBase<S, Block = u8x16<S>, ByteVector = V>>(
+    simd: S,
+    table: &[u8; 16],
+    numbers: V,
+) -> V {
+    V::block_splat(u8x16::from_slice(simd, table)).swizzle_dyn_within_blocks(numbers)
+}
+
+/// The lanes with their lowest bytes first in memory, or back.
+#[inline(always)]
+pub fn little_endian<S: Simd, V: SimdInt<S>>(lanes: V) -> V {
+    if cfg!(target_endian = "big") {
+        lanes.swap_bytes()
+    } else {
+        lanes
+    }
 }
 
 /// The full-width punctuation marks, given each byte with the two after it. Folding leaves them alone.

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, u8x32, u16x16, u32x8};
 
-use super::lanes::fence;
+use super::lanes::{fence, little_endian};
 
 /// The numbers of the set bits, the lowest first.
 #[inline(always)]
@@ -63,7 +63,7 @@ pub fn list_bits<S: Simd>(
     let (mut len, mut base) = (0, u16x16::splat(simd, first as u16));
     for masks in masks {
         let bytes = u8x32::from_slice(simd, masks.as_flattened());
-        let mut bits = little_endian(bytes.bitcast());
+        let mut bits: u32x8<S> = little_endian(bytes.bitcast());
         let room: &mut [_; GROUP_ROOM] = list[len..].first_chunk_mut().expect("the list has room");
         let earliest = take_eight(&mut bits, base);
         // A half with few bits writes over the start of the next, so the first round goes last.
@@ -117,15 +117,6 @@ fn take_four<S: Simd>(bits: &mut u32x8<S>) -> u32x8<S> {
     }
     // The top bit makes a sign, which spoils the next byte; but no bit comes after it.
     floats[0] >> 23 | floats[1] >> 15 | floats[2] >> 7 | floats[3] << 1
-}
-
-#[inline(always)]
-fn little_endian<S: Simd>(lanes: u32x8<S>) -> u32x8<S> {
-    if cfg!(target_endian = "big") {
-        lanes.swap_bytes()
-    } else {
-        lanes
-    }
 }
 
 #[cfg(test)]

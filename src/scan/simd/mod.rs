@@ -49,14 +49,6 @@ pub(super) mod testing {
         Simd::available().filter_map(Simd::level)
     }
 
-    /// A bit for each item that passes `test`.
-    pub fn mask<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> u64 {
-        items
-            .iter()
-            .rev()
-            .fold(0, |mask, &item| mask << 1 | u64::from(test(item)))
-    }
-
     pub fn noise(seed: usize) -> u64 {
         let spread = (seed as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         (spread ^ spread >> 29)

@@ -1,16 +1,18 @@
 //! Sorts 64 bytes at a time into bit masks, and writes their key bytes.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x16;
 
 use super::bits::{Column, Columns};
 use crate::alphabet::key::{FOREIGN, KEY_BYTE, WORD};
 use crate::alphabet::{SOFT, is_base64_byte};
-use crate::scan::simd::lanes::{BLOCK, fullwidth_marks, letters, load, only, top_bit, within};
+use crate::scan::simd::lanes::{
+    BLOCK, fullwidth_marks, letters, load, look_up, only, top_bit, within,
+};
 
 /// Beside [`WORD`], the flags of a byte's *code*. Three masks are quicker to make than one for each kind of byte.
 const BASE64_OR_CLOSE: u8 = 0x80;
 const LETTER_OR_ANGLE: u8 = 0x20;
+const FLAGS: u8 = BASE64_OR_CLOSE | LETTER_OR_ANGLE;
 
 /// The codes of the 30 bytes from `$` on, in two tables that end in zero. A code is a key byte with flags.
 const CODES: [[u8; 16]; 2] = {
@@ -27,13 +29,6 @@ const CODES: [[u8; 16]; 2] = {
     tables
 };
 
-/// The entry of `table` for each of the 15 bytes from `first` on, and its last for any other.
-#[inline(always)]
-fn look_up<S: Simd>(simd: S, bytes: S::u8s, first: u8, table: &[u8; 16]) -> S::u8s {
-    S::u8s::block_splat(u8x16::from_slice(simd, table))
-        .swizzle_dyn_within_blocks((bytes - first).min(15))
-}
-
 /// Fills `row` of the columns that are about ASCII, and the key bytes as if all else were spaces.
 ///
 /// It sets some bit of [`Columns::non_ascii`] if the block needs [`classify_non_ascii`].
@@ -48,23 +43,23 @@ pub fn classify<S: Simd>(
     let mut all = S::u8s::splat(simd, 0);
     for (lane, key_bytes) in key_bytes.chunks_exact_mut(S::u8s::LEN).enumerate() {
         let bytes = load(simd, &block[lane * S::u8s::LEN..]);
-        let others =
-            look_up(simd, bytes, b'$', &CODES[0]) | look_up(simd, bytes, b'$' + 15, &CODES[1]);
+        let others = look_up(simd, &CODES[0], (bytes - b'$').min(15))
+            | look_up(simd, &CODES[1], (bytes - (b'$' + 15)).min(15));
         // A letter needs only flags to become its code.
         const { assert!(WORD == 0x40) };
-        let own = bytes | (BASE64_OR_CLOSE | LETTER_OR_ANGLE);
-        let own = own
-            .simd_eq(b'l' | BASE64_OR_CLOSE)
-            .select(S::u8s::splat(simd, b'i' | BASE64_OR_CLOSE), own);
+        let own = bytes | FLAGS;
+        let is_l = own.simd_eq(b'l' | FLAGS);
+        let own = is_l.select(S::u8s::splat(simd, b'i' | FLAGS), own);
         let codes = letters::<S>(bytes).select(own, others);
-        (codes & !(BASE64_OR_CLOSE | LETTER_OR_ANGLE)).store_slice(key_bytes);
+        (codes & !FLAGS).store_slice(key_bytes);
         put::<S>(&mut columns.base64_or_close, row, lane, top_bit::<S>(codes));
         put::<S>(&mut columns.word, row, lane, top_bit::<S>(codes + codes));
+        let third_bits = (codes.bitcast::<S::u16s>() << 2).bitcast();
         put::<S>(
             &mut columns.letter_or_angle,
             row,
             lane,
-            top_bit::<S>((codes.bitcast::<S::u16s>() << 2).bitcast()),
+            top_bit::<S>(third_bits),
         );
         all |= bytes;
     }
@@ -136,7 +131,8 @@ mod tests {
     use super::*;
     use crate::alphabet::is_word_byte;
     use crate::alphabet::units::ascii_mark;
-    use crate::scan::simd::testing::{levels, mask};
+    use crate::scan::simd::masks::mask;
+    use crate::scan::simd::testing::levels;
 
     /// What a column says of one byte.
     type Twin = fn(u8) -> bool;

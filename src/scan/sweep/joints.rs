@@ -18,9 +18,9 @@ pub struct Names([Name; 256]);
 #[derive(Clone, Copy)]
 struct Name {
     bytes: u64,
-    end: u8,
-    element: Element,
     mask: u64,
+    element: Element,
+    end: u8,
 }
 
 impl Names {
@@ -49,7 +49,7 @@ impl Name {
     #[inline(never)]
     fn learn(&mut self, tag: &[u8; MAX_TAG]) -> (Element, u8) {
         let (element, end) = markup::element(tag);
-        // A backslash alone decides nothing.
+        // After a lone backslash, the next byte decides.
         if (2..=8).contains(&end) {
             let mask = u64::MAX >> (64 - 8 * end);
             *self = Self {
@@ -157,7 +157,8 @@ mod tests {
 
     use super::*;
     use crate::alphabet::is_word_byte;
-    use crate::scan::simd::testing::{levels, mask};
+    use crate::scan::simd::masks::mask;
+    use crate::scan::simd::testing::levels;
 
     #[test]
     fn every_path_reads_tags_as_plain_code_does() {
@@ -172,6 +173,10 @@ mod tests {
             "p",
             "/blockquote",
             "b@",
+            "\\",
+            "sub",
+            "/strong",
+            "/style",
             "!--",
             "",
         ];

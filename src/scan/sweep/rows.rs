@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use super::bits::Column;
 use super::sparse::Sparse;
 use super::{BLOCKS, ENCODED_RUN};
+use crate::scan::simd::lanes::little_endian;
 
 /// Sets every bit of each mask that has them all, and clears the other masks.
 #[inline(always)]
@@ -37,12 +38,12 @@ impl<S: Simd> Rows<S> {
     #[inline(always)]
     pub fn load(self, column: &Column, offset: usize) -> S::u64s {
         let bytes = &column.as_flattened()[8 * self.block + offset..][..S::u8s::LEN];
-        little_endian::<S>(S::u8s::from_slice(self.simd, bytes).bitcast())
+        little_endian(S::u8s::from_slice(self.simd, bytes).bitcast())
     }
 
     #[inline(always)]
     pub fn store(self, column: &mut Column, masks: S::u64s) {
-        let bytes: S::u8s = little_endian::<S>(masks).bitcast();
+        let bytes: S::u8s = little_endian(masks).bitcast();
         bytes.store_slice(column[self.block..][..S::u64s::LEN].as_flattened_mut());
     }
 
@@ -77,15 +78,6 @@ impl<S: Simd> Rows<S> {
     #[inline(always)]
     pub fn ahead(self, column: &Column, count: u32) -> S::u64s {
         self.load(column, 8) >> count | self.load(column, 9) << (8 - count)
-    }
-}
-
-#[inline(always)]
-fn little_endian<S: Simd>(masks: S::u64s) -> S::u64s {
-    if cfg!(target_endian = "big") {
-        masks.swap_bytes()
-    } else {
-        masks
     }
 }
 

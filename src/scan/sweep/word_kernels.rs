@@ -6,7 +6,7 @@ use fearless_simd::{f64x4, i8x32, u8x16, u8x32, u32x8, u64x4};
 use super::KEY_ROOM;
 use crate::alphabet::key::{self, LONE_WIDE, WORD};
 use crate::alphabet::wording::{HEAT_WORDS, HOT};
-use crate::rules::tables::traits::{ALONE, CLOSER_OF, OPENS_PAIR, WARMTH};
+use crate::rules::tables::traits::{ALONE, CLOSER_OF, FOREIGN, OPENS_PAIR, WARMTH};
 use crate::scan::simd::lanes::fence;
 
 /// The first eight key bytes of four words.
@@ -19,7 +19,7 @@ fn gather<S: Simd>(simd: S, key_bytes: &[u8; KEY_ROOM], offsets: &[u16; 4]) -> u
     .bitcast()
 }
 
-/// Makes the [`key`](key::key)s of 64 words, if they are all ASCII.
+/// Makes the [`key`](key::key)s of 64 words, if they are all ASCII. It calls `meanwhile` with each number to 63.
 #[inline(always)]
 pub fn ascii_keys<S: Simd>(
     simd: S,
@@ -44,7 +44,7 @@ pub fn ascii_keys<S: Simd>(
     all.bitcast::<i8x32<S>>().simd_lt(0).all_false()
 }
 
-/// Makes the [`key`](key::key)s of any 64 words. Gives a bit for each lone wide character, unless all are ASCII.
+/// Does the same for any 64 words. Gives a bit for each lone wide character, unless all are ASCII.
 #[inline(always)]
 pub fn keys<S: Simd>(
     simd: S,
@@ -81,11 +81,13 @@ pub fn keys<S: Simd>(
 }
 
 /// Writes each byte of 32 words' traits to its own plane, the lowest first, and gives the first two.
+///
+/// It adds [`FOREIGN`] to all of them if `is_foreign`.
 #[inline(always)]
 pub fn split_bytes<S: Simd>(
     simd: S,
     traits: &[u32; 32],
-    shared: u32,
+    is_foreign: bool,
     planes: [&mut [u8; 32]; 4],
 ) -> [u8x32<S>; 2] {
     let eight =
@@ -100,7 +102,7 @@ pub fn split_bytes<S: Simd>(
     if cfg!(target_endian = "big") {
         bytes.reverse();
     }
-    bytes[1] |= (shared >> 8) as u8;
+    bytes[1] |= (FOREIGN >> 8) as u8 * u8::from(is_foreign);
     for (plane, bytes) in planes.into_iter().zip(bytes) {
         bytes.store_slice(plane);
     }
@@ -164,7 +166,8 @@ mod tests {
     use crate::alphabet::key::KEY_BYTE;
     use crate::alphabet::wording::MAX_WARMTH;
     use crate::scan::buffer::filled;
-    use crate::scan::simd::testing::{levels, mask, noise};
+    use crate::scan::simd::masks::mask;
+    use crate::scan::simd::testing::{levels, noise};
 
     /// The key bytes of 64 words that take turns, where they start, and their plain keys.
     fn laid_out(words: &[&str]) -> (Box<[u8; KEY_ROOM]>, [u16; 64], [u64; 64]) {
@@ -206,7 +209,8 @@ mod tests {
                 let quick =
                     dispatch!(level, simd => ascii_keys(simd, &bytes, &offsets, &mut made, |_| {}));
                 assert_eq!((quick, made == expected), (is_ascii, is_ascii), "{level:?}");
-                let lone = dispatch!(level, simd => keys(simd, &bytes, &offsets, &mut made));
+                let lone =
+                    dispatch!(level, simd => keys(simd, &bytes, &offsets, &mut made, |_| {}));
                 assert_eq!(made, expected, "{level:?}");
                 assert_eq!(
                     lone,
@@ -219,13 +223,14 @@ mod tests {
     #[test]
     fn every_path_splits_traits_into_their_bytes() {
         let traits: [u32; 32] = std::array::from_fn(|word| noise(word) as u32);
-        for level in levels() {
+        for (level, is_foreign) in levels().flat_map(|level| [(level, false), (level, true)]) {
             let mut planes = [[0; 32]; 4];
-            dispatch!(level, simd => { split_bytes(simd, &traits, planes.each_mut()); });
+            dispatch!(level, simd => { split_bytes(simd, &traits, is_foreign, planes.each_mut()); });
+            let expected = traits.map(|word| word | (FOREIGN * u32::from(is_foreign)));
             for (index, plane) in planes.into_iter().enumerate() {
                 assert_eq!(
                     plane,
-                    traits.map(|word| word.to_le_bytes()[index]),
+                    expected.map(|word| word.to_le_bytes()[index]),
                     "{level:?}"
                 );
             }
@@ -264,7 +269,7 @@ mod tests {
             dispatch!(level, simd => {
                 let mut scales = Scales::new(simd, std::array::from_fn(|word| all[word] as u8));
                 for (half, traits) in all[HEAT_WORDS..].as_chunks().0.iter().enumerate() {
-                    let planes = split_bytes(simd, traits, [[0; 32]; 4].each_mut());
+                    let planes = split_bytes(simd, traits, false, [[0; 32]; 4].each_mut());
                     for (flags, bits) in flags.iter_mut().zip(scales.weigh(planes)) {
                         *flags |= u64::from(bits) << (32 * half);
                     }

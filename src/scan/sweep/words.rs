@@ -178,8 +178,8 @@ impl Words {
         for (half, traits) in halves.clone().zip(&self.traits.as_chunks().0[halves]) {
             let planes =
                 [&mut *low, second, third, high].map(|plane| &mut plane.as_chunks_mut().0[half]);
-            let shared = traits::FOREIGN * u32::from(!self.are_ascii[half / 2]);
-            let flags = scales.weigh(word_kernels::split_bytes(simd, traits, shared, planes));
+            let is_foreign = !self.are_ascii[half / 2];
+            let flags = scales.weigh(word_kernels::split_bytes(simd, traits, is_foreign, planes));
             for (column, bits) in self.flags.iter_mut().zip(flags) {
                 column.as_flattened_mut().as_chunks_mut().0[half] = bits.to_le_bytes();
             }
@@ -353,11 +353,9 @@ impl Signs<'_> {
     /// A bit for each of the 32 words from `first` on that has one of these `signs`, which lie in one byte.
     #[inline(always)]
     pub fn find<S: Simd>(self, simd: S, first: usize, signs: u32) -> u32 {
-        let plane = (signs | 1).ilog2() as usize / 8;
+        let (plane, signs) = traits::in_plane(signs);
         let bytes = u8x32::from_slice(simd, &self.0[plane * MAX_WORDS + first % MAX_WORDS..][..32]);
-        (bytes & (signs >> (8 * plane)) as u8)
-            .simd_ne(0)
-            .to_bitmask() as u32
+        (bytes & signs).simd_ne(0).to_bitmask() as u32
     }
 
     /// Whether some word that `sieve` looks at from `word` has its sign.

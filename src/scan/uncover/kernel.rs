@@ -1,10 +1,10 @@
 //! Finds, 64 bytes at a time, the input that cannot be copied as it is.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{mask8x32, u8x16, u8x32, u8x64, u32x16};
+use fearless_simd::{mask8x32, u8x32, u8x64, u32x16};
 
 use crate::scan::buffer::Buffer;
-use crate::scan::simd::lanes::{BLOCK, fence, fullwidth_marks, letters, load, within};
+use crate::scan::simd::lanes::{BLOCK, fence, fullwidth_marks, letters, load, look_up, within};
 use crate::scan::simd::masks::{list_few_bits, set_bits};
 
 /// A block and the three bytes after it.
@@ -100,16 +100,15 @@ fn doubts<S: Simd>(simd: S, block: &[u8; BLOCK]) -> [u32; 2] {
     [escaped.to_bitmask() as u32, non_ascii.to_bitmask() as u32]
 }
 
-/// The entry of `table` for each of these numbers under 16.
-#[inline(always)]
-fn look_up<S: Simd>(table: &[u8; 16], nibbles: u8x32<S>) -> u8x32<S> {
-    u8x32::block_splat(u8x16::from_slice(nibbles.simd, table)).swizzle_dyn_within_blocks(nibbles)
-}
-
 /// The bytes that may start an escape. Each has a last digit of its own, so one look-up finds them all.
 #[inline(always)]
 fn introducers<S: Simd>(bytes: u8x32<S>) -> mask8x32<S> {
-    look_up(b"\x01\0\0\0\0%&\0\0\0\0\x1B\\\0\0\0", bytes & 0x0F).simd_eq(bytes)
+    look_up(
+        bytes.simd,
+        b"\x01\0\0\0\0%&\0\0\0\0\x1B\\\0\0\0",
+        bytes & 0x0F,
+    )
+    .simd_eq(bytes)
 }
 
 /// Each introducer, and the bytes that may come after it: those whose first hex digit is in one
@@ -152,9 +151,9 @@ fn escapes<S: Simd>(simd: S, input: &[u8; REACH]) -> u64 {
     for lane in [0, 32] {
         let bytes = u8x32::from_slice(simd, &input[lane..][..32]);
         let second = u8x32::from_slice(simd, &input[lane + 1..][..32]);
-        let openings = look_up(&BY_DIGIT[0], bytes & 0x0F)
-            & look_up(&BY_DIGIT[1], second >> 4)
-            & look_up(&BY_DIGIT[2], second & 0x0F);
+        let openings = look_up(simd, &BY_DIGIT[0], bytes & 0x0F)
+            & look_up(simd, &BY_DIGIT[1], second >> 4)
+            & look_up(simd, &BY_DIGIT[2], second & 0x0F);
         escapes |= (introducers(bytes) & openings.simd_ne(0)).to_bitmask() << lane;
     }
     fence(escapes)
