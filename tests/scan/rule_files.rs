@@ -45,15 +45,22 @@ fn a_file_adds_words_patterns_and_regexes() {
 
 #[test]
 fn a_phrase_may_hang_on_any_mark_before_or_after_its_word() {
-    for mark in "#%&/:<=>[]".chars() {
-        for phrase in [format!("{mark}zorp"), format!("zorp{mark}")] {
-            let mut scanner = scanner(&format!("{HEAD}patterns = ['{phrase}']"));
-            assert!(
-                scanner.scan(format!("See {phrase} here")).is_suspicious(),
-                "{phrase}"
-            );
-            assert!(!scanner.scan("See zorp here").is_suspicious(), "{phrase}");
-        }
+    let marks = "#%&/:<=>[]".chars().zip('m'..);
+    let phrases = marks.flat_map(|(mark, c)| [format!("{mark}zor{c}"), format!("qux{c}{mark}")]);
+    let phrases: Vec<_> = phrases.collect();
+    let mut scanner = scanner(&format!("{HEAD}patterns = {phrases:?}"));
+    for phrase in &phrases {
+        let word = phrase.trim_matches(|c: char| !c.is_alphabetic());
+        assert_eq!(
+            scanner.scan(format!("See {phrase} here")).score(),
+            6,
+            "{phrase}"
+        );
+        assert_eq!(
+            scanner.scan(format!("See {word} here")).score(),
+            0,
+            "{word}"
+        );
     }
 }
 
