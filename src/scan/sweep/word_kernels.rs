@@ -1,7 +1,7 @@
 //! Makes the keys of many words at a time, and weighs their traits.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f64x4, i8x32, u8x16, u8x32, u32x8, u64x4};
+use fearless_simd::{f64x4, i8x32, u8x16, u8x32, u32x4, u32x8, u64x4};
 
 use super::KEY_ROOM;
 use crate::alphabet::key::{self, LONE_WIDE, WORD};
@@ -90,15 +90,25 @@ pub fn split_bytes<S: Simd>(
     is_foreign: bool,
     planes: [&mut [u8; 32]; 4],
 ) -> [u8x32<S>; 2] {
-    let eight =
-        |index: usize| u32x8::from_slice(simd, &traits[8 * index..][..8]).bitcast::<u8x32<S>>();
-    let ((even, odd), (later_even, later_odd)) = (
-        eight(0).deinterleave(eight(1)),
-        eight(2).deinterleave(eight(3)),
-    );
-    let ((first, third), (second, fourth)) =
-        (even.deinterleave(later_even), odd.deinterleave(later_odd));
-    let mut bytes = [first, second, third, fourth];
+    // Only loads cross the halves of a vector, which is slow. Each row has the four planes of eight
+    // words, turned one step further than the row before, so that a plane is a blend of the rows.
+    let quarters = u32x8::from_fn(simd, |at| at as u32 % 4);
+    let mut bytes = [u8x32::splat(simd, 0); 4];
+    for row in 0..4 {
+        let [early, late] = [4 * row, 16 + 4 * row];
+        let words = u32x4::from_slice(simd, &traits[early..][..4])
+            .combine(u32x4::from_slice(simd, &traits[late..][..4]));
+        let order = u8x32::from_fn(simd, |at| (at % 4 * 4 + (at / 4 + 4 - row) % 4) as u8);
+        let turned: u32x8<S> = words.swizzle_dyn_within_blocks(order);
+        for (plane, bytes) in bytes.iter_mut().enumerate() {
+            let is_here = quarters.simd_eq((plane + row) as u32 % 4);
+            *bytes = is_here.select(turned, bytes.bitcast()).bitcast();
+        }
+    }
+    for (plane, bytes) in bytes.iter_mut().enumerate() {
+        *bytes = bytes
+            .swizzle_dyn_within_blocks(u8x32::from_fn(simd, |at| ((at + 4 * plane) % 16) as u8));
+    }
     if cfg!(target_endian = "big") {
         bytes.reverse();
     }
