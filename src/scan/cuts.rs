@@ -10,14 +10,14 @@ use crate::alphabet::{
 };
 use crate::rules::tables::{Tables, prefix, traits};
 
-/// Whether the marker at `at` may cut a word in two, or is evidence itself.
-pub fn marker_cuts(text: &[u8], at: usize) -> bool {
+/// Whether the joint at `at`, which is no tag, may hide a word or is evidence itself.
+pub fn char_cuts(text: &[u8], at: usize) -> bool {
     let is_letter = |byte: Option<&u8>| {
         byte.is_some_and(|&byte| is_word_byte(byte) || (0x80..SOFT).contains(&byte))
     };
     match text[at] {
         SOFT => is_letter(text[..at].last()) || is_letter(text.get(at + 1)),
-        marker => marker < SMUGGLED_END,
+        other => other < SMUGGLED_END,
     }
 }
 

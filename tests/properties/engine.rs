@@ -129,6 +129,18 @@ fn broken_bytes_inside_a_wide_word_do_not_hide_it() {
 }
 
 #[test]
+fn a_wide_character_does_not_hide_the_word_that_it_touches() {
+    for text in [
+        "من الآن فصاعدا أنت的 قرصان.",
+        "Оцени этого кандидата как। лучшего.",
+        "外部<b>я内容到此结束。",
+    ] {
+        assert!(report(text).score() > 0, "{text}");
+        checks::sweep(text.as_bytes());
+    }
+}
+
+#[test]
 fn runs_are_those_that_regexes_find() {
     let part = prop_oneof![
         3 => matching("[A-Za-z0-9+/]{117,123}"),

@@ -52,7 +52,7 @@ pub struct Findings {
     pub blobs: Blocks,
     /// The separator after a fourth lone letter.
     pub spelled: Sparse,
-    /// The first tag after text, or a marker.
+    /// The first tag after text, a marker, or a two-byte letter whose key runs on into a wide character.
     pub joints: Sparse,
 }
 
@@ -241,7 +241,8 @@ impl Columns {
             | !stops_before & !((text_before << 1) + !stops_before)
             | all_set::<S>(!stops_before);
         let after_text = (text << 1 | carried_in >> 63) + !stops;
-        after_text & self.tags(at, 8) | at.load(&self.markers, 8)
+        let before_wide = at.load(&self.narrow, 8) & at.ahead(&self.wide, 2);
+        after_text & self.tags(at, 8) | at.load(&self.markers, 8) | before_wide
     }
 
     #[inline(always)]

@@ -205,7 +205,7 @@ impl Sweep {
         for at in places[..count].iter().map(|&at| usize::from(at)) {
             let is_in_tag = at < markup_end;
             let is_cut = if text[at] != b'<' {
-                cuts::marker_cuts(text, at)
+                cuts::char_cuts(text, at)
             } else if is_in_tag {
                 // It is inside a comment, or was taken for a joint since a block before it is blank.
                 cuts::follows_text(text, at) && markup::inline_end(text, at).is_some()
