@@ -74,7 +74,7 @@ impl Findings {
             let within = bits_within(block, &offsets);
             let starts = u64::from_le_bytes(self.starts[block]);
             self.starts[block] = (starts & !within).to_le_bytes();
-            let kept = starts & within * u64::from(keep);
+            let kept = if keep { starts & within } else { 0 };
             self.tag_starts[block] =
                 (u64::from_le_bytes(self.tag_starts[block]) | kept).to_le_bytes();
             self.tag_groups |= u64::from(kept != 0) << (block % BLOCKS / GROUP);
