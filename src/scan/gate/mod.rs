@@ -140,7 +140,7 @@ impl Gate {
         }
     }
 
-    /// Notes what the roles of the first `len` likely words ask for. Those with roles beside marks are flagged.
+    /// Notes what the roles of the first `len` likely words ask for, and which have roles beside marks.
     #[inline(always)]
     fn take_roles(
         &mut self,

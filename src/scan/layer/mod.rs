@@ -204,7 +204,7 @@ impl Layer {
         }
     }
 
-    /// Records all that starts before `end`.
+    /// Records the hits that start before `end`, in order.
     fn read_to(&mut self, tools: &mut Tools, end: usize) {
         while let Some(blob) = self.wanted.take_lone_blob(self.read..end) {
             self.read_wanted(tools, blob.range().start / BLOCK * BLOCK);

@@ -1,4 +1,4 @@
-//! Which blocks of the window are to be read in full.
+//! Which blocks of the window are to be read in full, and which hits need no such reading.
 
 use std::collections::VecDeque;
 use std::ops::Range;

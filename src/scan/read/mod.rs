@@ -1,6 +1,7 @@
 //! Reads a stretch of folded text closely: cuts it into sentences, classes their words and runs
 //! the patterns. It is exact and comparatively slow, so the gate sends it little.
 
+mod gaps;
 mod matcher;
 mod occurrences;
 mod overlaps;

@@ -7,6 +7,7 @@
 mod bits;
 mod byte_kernels;
 mod joints;
+mod names;
 mod rows;
 mod sparse;
 mod word_kernels;
@@ -24,6 +25,7 @@ use super::window::Window;
 use crate::alphabet::{key, markup};
 use crate::rules::tables::Tables;
 use bits::{Columns, Findings};
+use names::Names;
 pub use words::{Flag, MAX_WORDS, Words};
 
 /// The most blocks in one sweep, with its margins.
@@ -61,7 +63,7 @@ pub struct Sweep {
     stretch: Range<usize>,
     columns: Columns,
     findings: Findings,
-    names: joints::Names,
+    names: Names,
     key_bytes: Buffer<u8>,
     pub words: Words,
     /// The places at which a word of running text may be cut.
@@ -79,7 +81,7 @@ impl Sweep {
             stretch: 0..0,
             columns: Columns::EMPTY,
             findings: Findings::EMPTY,
-            names: joints::Names::NONE,
+            names: Names::NONE,
             key_bytes,
             words: Words::new(),
             cuts: Vec::with_capacity(MAX_CUTS),
