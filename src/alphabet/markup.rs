@@ -121,6 +121,14 @@ pub fn tag_around(text: &[u8], at: usize) -> Option<usize> {
     (at < inline_end(text, open)?).then_some(open)
 }
 
+/// The end of the comment that `at` lies in.
+pub fn comment_end(text: &[u8], at: usize) -> Option<usize> {
+    let floor = at.saturating_sub(MAX_TAG);
+    let mut opens = memchr::memrchr_iter(b'!', text.get(floor + 1..at)?).map(|bang| floor + bang);
+    let open = opens.find(|&open| text[open..].starts_with(b"<!--"))?;
+    inline_end(text, open).filter(|&end| at < end)
+}
+
 /// The end of the tag or comment that opens at `open`, if a sentence goes on past it.
 pub fn inline_end(text: &[u8], open: usize) -> Option<usize> {
     match tag(&text[open..])? {

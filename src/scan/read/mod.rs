@@ -11,7 +11,7 @@ pub mod wording;
 use std::ops::Range;
 
 use super::Disguises;
-use crate::alphabet::markup::{MAX_TAG, tag_around};
+use crate::alphabet::markup::{MAX_TAG, comment_end, tag_around};
 use crate::alphabet::units::{Gap, Next, Unit, UnitKind, Units, sentence_start};
 use crate::alphabet::wording::{HOT, WARM};
 use crate::rules::Rules;
@@ -113,7 +113,10 @@ impl Reader {
         } else {
             range.start
         };
-        let limit = text.len().min(limit);
+        // A comment is read without its last byte, so another that opens in it stays unclosed.
+        let comment =
+            comment_end(text, from).filter(|&end| depth != Depth::Full && range.end < end);
+        let limit = limit.min(comment.map_or(text.len(), |end| end - 1));
         let mut walk = Units::new(&text[..limit], from);
         let mut unread = usize::MAX;
         while walk.position() < range.end.min(limit) {
