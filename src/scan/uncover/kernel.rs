@@ -190,7 +190,7 @@ fn foldable<S: Simd>(simd: S, input: &[u8]) -> S::mask8s {
         load(simd, &input[1..]),
         load(simd, &input[2..]),
     ];
-    let latin_and_signs = within::<S>(bytes, 0xC2, 0xCD)
+    let latin_and_signs = within::<S>(bytes, 0xC0, 0xCD)
         | within::<S>(bytes, 0xE1, 0xE2)
         | bytes.simd_eq(0xEA) & within::<S>(second, 0x9C, 0x9F)
         | bytes.simd_ge(0xEE) & !fullwidth_marks::<S>([bytes, second, third]);
@@ -203,7 +203,11 @@ fn foldable<S: Simd>(simd: S, input: &[u8]) -> S::mask8s {
     );
     let broken = bytes.simd_ge(0xC0)
         & (!continues::<S>(second) | has_third ^ bytes.simd_ge(0xE0) | has_third & has_fourth);
-    latin_and_signs | blank | broken
+    // So do a surrogate and a character in too long a form, which the reader takes for none.
+    let wrong_lead = second
+        .simd_ge(0xA0)
+        .select(S::u8s::splat(simd, 0xED), S::u8s::splat(simd, 0xE0));
+    latin_and_signs | blank | broken | bytes.simd_eq(wrong_lead)
 }
 
 /// Arabic that may fold, and letters next to another script.

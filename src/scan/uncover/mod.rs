@@ -345,6 +345,27 @@ mod tests {
     }
 
     #[test]
+    fn the_kernel_lists_every_start_of_a_character_that_is_none() {
+        let (mut fast, mut slow) = (Window::new(), Window::new());
+        for (lead, tails) in
+            (0xC0..=u8::MAX).flat_map(|lead| (0..4).map(move |tails| (lead, tails)))
+        {
+            let spell = |second| [&[b' ', lead, second][..], &[0x80; 3][..tails]].concat();
+            let input: Vec<_> = (0x80..0xC0).flat_map(spell).collect();
+            slow.clear();
+            fold_each(&input, &mut slow);
+            for level in Simd::available().filter_map(Simd::level) {
+                fast.clear();
+                Uncover::new().step(level, &input, input.len(), 0, &mut fast);
+                assert!(
+                    fast.text() == slow.text(),
+                    "{level:?}: {lead:#x} and {tails} more"
+                );
+            }
+        }
+    }
+
+    #[test]
     fn the_kernel_copies_only_what_folding_would_leave_alone() {
         let (mut fast, mut slow) = (Window::new(), Window::new());
         let chars: Vec<char> = ('\0'..='\u{FFFF}')
