@@ -69,17 +69,16 @@ pub fn fullwidth_marks<S: Simd>([first, second, third]: [S::u8s; 3]) -> S::mask8
         & (within::<S>(third, 0x81, 0x8F) | within::<S>(third, 0x9A, 0x9F))
 }
 
-/// Asks for the memory at `address` to be fetched for one use, so that it pushes no table out of the
-/// cache. Any address is harmless.
+/// Asks for the memory at `address` to be fetched into the cache. Any address is harmless.
 #[inline(always)]
 pub fn prefetch<S: Simd>(simd: S, address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64::{_MM_HINT_NTA, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
             fn fetch(sse2: Sse2, address: *const u8) {
-                _mm_prefetch::<_MM_HINT_NTA>(address.cast());
+                _mm_prefetch::<_MM_HINT_T1>(address.cast());
             }
         );
         if let Some(sse2) = simd.level().as_sse2() {
