@@ -4,7 +4,7 @@
 //! wide characters. It is coarse, so that a vector kernel can prepare it: case and leetspeak vanish,
 //! and so do a few bits of each non-ASCII byte.
 
-use super::{byte_table, is_word_byte, plain_letter};
+use super::{SOFT, byte_table, is_word_byte, plain_letter};
 
 /// How many letters of an ASCII word its key holds.
 pub const KEY_LETTERS: usize = 6;
@@ -18,7 +18,7 @@ const UNUSED: u8 = 0x20;
 /// The key byte for each byte of folded text. The sweep computes the same with vectors.
 pub static KEY_BYTE: [u8; 256] = byte_table!(byte => match byte {
     _ if is_word_byte(byte) => plain_letter(byte) & 0x1F | WORD,
-    ..0x80 => 0,
+    ..0x80 | SOFT.. => 0,
     // Cyrillic has its two cases under leads that differ in the last bit.
     0xD1 => 0xD0 & 0x1F | FOREIGN,
     _ => byte & 0x1F | FOREIGN,

@@ -52,31 +52,38 @@ pub fn follows_text(text: &[u8], at: usize) -> bool {
 ///
 /// `None` if the cut may hide an anchor from the sweep.
 pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
-    let before = text[..at].iter().rev().take(LEAD);
-    let len = before.take_while(|&&byte| is_word_byte(byte)).count();
+    let before = &text[at.saturating_sub(LEAD)..at];
+    let letters = before.iter().rev().take_while(|&&byte| is_word_byte(byte));
+    let pairs = before
+        .rchunks_exact(2)
+        .take_while(|pair| matches!(pair, [0xC2..0xE0, _]));
+    let (kind, len, key_len) = match letters.count() {
+        0 => (UnitKind::ForeignWord, 2 * pairs.count(), size_of::<u64>()),
+        len => (UnitKind::Word, len, KEY_LETTERS),
+    };
     if len == 0 || matches!(text[at], ZERO_WIDTH_RUN | SMUGGLED_START) {
         return None;
     }
-    let (mut word, mut known) = ([0; 2 * KEY_LETTERS], len.min(KEY_LETTERS));
+    let (mut word, mut known) = ([0; 2 * size_of::<u64>()], len.min(key_len));
     word[..known].copy_from_slice(&text[at - len..][..known]);
     let mut walk = Units::new(&text[..text.len().min(at + LEAD)], at - len);
     walk.advance();
-    let (mut warmth, mut pieces) = (0, 1);
+    let (first_key, mut warmth, mut pieces) = (key::key_of_start(&word, known), 0, 1);
     loop {
         let piece = match walk.advance() {
-            Next::Unit(piece) if (piece.kind, piece.gap) == (UnitKind::Word, Gap::Soft) => piece,
+            Next::Unit(piece) if (piece.kind, piece.gap) == (kind, Gap::Soft) => piece,
             Next::Aside(_) => continue,
             // Without a second piece, the cut may hide a mark from the word, or be between two scripts.
             _ => return (pieces > 1).then_some(warmth),
         };
-        let is_new = known < KEY_LETTERS;
+        let is_new = known < key_len;
         if is_new {
-            let bytes = &text[piece.range()][..piece.range().len().min(KEY_LETTERS)];
+            let bytes = &text[piece.range()][..piece.range().len().min(key_len)];
             word[known..][..bytes.len()].copy_from_slice(bytes);
             known += bytes.len();
         }
         pieces += 1;
-        let key = key::ascii_word(&word).key;
+        let key = key::key_of_start(&word, known);
         let (traits, role) = (
             tables.traits[key::slot(key)],
             tables.roles().of(key::alone(key)),
@@ -84,7 +91,8 @@ pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
         // The sweep has a key that the first piece fills, but not the word or the mark that comes next.
         let is_anchor = role.is_marked()
             || is_new && (role.checks > 0 || role.is_rot13() || traits & traits::CLOSES_PAIR != 0);
-        if is_anchor || traits & traits::OPENS_PAIR != 0 && may_pair(tables, key, walk.clone()) {
+        // Later pieces cost a pattern's gap nothing, so the first may pair with the next word too.
+        if is_anchor || may_pair(tables, key, &walk) || may_pair(tables, first_key, &walk) {
             return None;
         }
         warmth = warmth.max(u32::from(is_new) * (traits & traits::WARMTH));
@@ -92,7 +100,11 @@ pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
 }
 
 /// Whether the word `key` may have a role with the next word of `walk`.
-fn may_pair(tables: &Tables, key: u64, mut walk: Units) -> bool {
+fn may_pair(tables: &Tables, key: u64, walk: &Units) -> bool {
+    if tables.traits[key::slot(key)] & traits::OPENS_PAIR == 0 {
+        return false;
+    }
+    let mut walk = walk.clone();
     loop {
         match walk.advance() {
             Next::Unit(next) if next.is_swept => {

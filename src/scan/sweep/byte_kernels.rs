@@ -89,14 +89,11 @@ pub fn classify_non_ascii<S: Simd>(
         let mark = fullwidth_marks::<S>([bytes, second, third])
             | bytes.simd_eq(0xE3) & (is_punctuation | is_dot);
         let caseless = bytes ^ only::<S>(bytes.simd_eq(0xD1), S::u8s::splat(simd, 1));
-        let keys = only::<S>(top_bit::<S>(bytes) & !mark, caseless & (0x1F | FOREIGN));
+        let markers = within::<S>(bytes, SOFT, 0xFF);
+        let non_ascii = top_bit::<S>(bytes) & !markers;
+        let keys = only::<S>(non_ascii & !mark, caseless & (0x1F | FOREIGN));
         (load(simd, key_bytes) | keys).store_slice(key_bytes);
-        put::<S>(
-            &mut columns.non_ascii,
-            row,
-            lane,
-            top_bit::<S>(bytes) & !within::<S>(bytes, SOFT, 0xFF),
-        );
+        put::<S>(&mut columns.non_ascii, row, lane, non_ascii);
         put::<S>(
             &mut columns.narrow,
             row,
@@ -109,12 +106,7 @@ pub fn classify_non_ascii<S: Simd>(
             lane,
             within::<S>(bytes, 0xE0, 0xF4) & !mark,
         );
-        put::<S>(
-            &mut columns.markers,
-            row,
-            lane,
-            within::<S>(bytes, SOFT, 0xFF),
-        );
+        put::<S>(&mut columns.markers, row, lane, markers);
     }
 }
 
