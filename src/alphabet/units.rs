@@ -51,6 +51,8 @@ pub struct Unit {
     /// As in [`key::AsciiWord`]. Any other word is both, and a mark is not swept.
     pub is_plain: bool,
     pub is_swept: bool,
+    /// It may go on with a word that a disguise has cut.
+    pub is_piece: bool,
 }
 
 impl Unit {
@@ -67,6 +69,7 @@ impl Unit {
             key: 0,
             is_plain: false,
             is_swept: false,
+            is_piece: false,
         }
     }
 
@@ -80,11 +83,10 @@ impl Unit {
 
     /// How much of a pattern's gap it takes to pass over this unit.
     pub fn cost(self) -> u32 {
-        match (self.kind, self.gap) {
+        match self.kind {
             // These belong to code and markup, not to a phrase.
-            (UnitKind::Mark(b'{' | b'}' | b'<' | b'>' | b'=' | b'|'), _) => Self::BARRIER,
-            (UnitKind::Word | UnitKind::ForeignWord, Gap::Soft | Gap::Spelled) => 0,
-            _ => 1,
+            UnitKind::Mark(b'{' | b'}' | b'<' | b'>' | b'=' | b'|') => Self::BARRIER,
+            _ => (!self.is_piece).into(),
         }
     }
 
@@ -140,6 +142,7 @@ pub struct Units<'t> {
     /// Where the last unit ended, if it was a lone letter, and if it was a wide character.
     lone_end: usize,
     wide_end: usize,
+    last_kind: UnitKind,
 }
 
 impl<'t> Units<'t> {
@@ -150,6 +153,7 @@ impl<'t> Units<'t> {
             gap: Gap::Line,
             lone_end: NOWHERE,
             wide_end: NOWHERE,
+            last_kind: UnitKind::Wide,
         }
     }
 
@@ -287,6 +291,9 @@ impl<'t> Units<'t> {
         let is_spelled =
             is_lone_letter && self.gap >= Gap::Space && start.wrapping_sub(self.lone_end) <= 3;
         let gap = if is_spelled { Gap::Spelled } else { self.gap };
+        let is_piece = matches!(kind, UnitKind::Word | UnitKind::ForeignWord)
+            & (is_spelled | (gap == Gap::Soft) & (is_lone_letter | (self.last_kind == kind)));
+        self.last_kind = kind;
         self.lone_end = if is_lone_letter { end } else { NOWHERE };
         if kind == UnitKind::Wide {
             self.wide_end = end;
@@ -305,6 +312,7 @@ impl<'t> Units<'t> {
             key: 0,
             is_plain: true,
             is_swept: false,
+            is_piece,
         }
     }
 }

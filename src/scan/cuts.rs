@@ -12,13 +12,29 @@ use crate::rules::tables::{Tables, prefix, traits};
 
 /// Whether the joint at `at`, which is no tag, may hide a word or is evidence itself.
 pub fn char_cuts(text: &[u8], at: usize) -> bool {
-    let is_letter = |byte: Option<&u8>| {
-        byte.is_some_and(|&byte| is_word_byte(byte) || (0x80..SOFT).contains(&byte))
-    };
-    match text[at] {
-        SOFT => is_letter(text[..at].last()) || is_letter(text.get(at + 1)),
-        other => other < SMUGGLED_END,
+    if text[at] != SOFT {
+        return text[at] < SMUGGLED_END;
     }
+    // Read outwards, a two-byte letter has its lead second before the marker, and first after it.
+    let (before, after) = (text[..at].iter().rev(), text[at + 1..].iter());
+    let ascii = [
+        letters(before.clone(), is_word_byte),
+        letters(after.clone(), is_word_byte),
+    ];
+    let is_lead = |byte| matches!(byte, 0xC2..0xE0);
+    let foreign = [
+        letters(before.skip(1).step_by(2), is_lead),
+        letters(after.step_by(2), is_lead),
+    ];
+    // A lone letter may be one of a word that is spelled out.
+    [ascii, foreign]
+        .iter()
+        .any(|sides| sides.contains(&1) || !sides.contains(&0))
+}
+
+/// How many of the first two `bytes` pass `test` in a row.
+fn letters<'t>(bytes: impl Iterator<Item = &'t u8>, test: impl Fn(u8) -> bool) -> usize {
+    bytes.take(2).take_while(|&&byte| test(byte)).count()
 }
 
 /// Whether the inline tags at `tags`, which leave no gap, stand inside a word.
@@ -50,8 +66,8 @@ pub fn follows_text(text: &[u8], at: usize) -> bool {
 
 /// The warmth of the words that the pieces around the cut at `at` may make.
 ///
-/// `None` if the cut may hide an anchor from the sweep.
-pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
+/// `None` if the cut may hide an anchor from the sweep, whose last word before it has `last_key`.
+pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize, last_key: u64) -> Option<u32> {
     let before = &text[at.saturating_sub(LEAD)..at];
     let letters = before.iter().rev().take_while(|&&byte| is_word_byte(byte));
     let pairs = before
@@ -68,7 +84,7 @@ pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
     word[..known].copy_from_slice(&text[at - len..][..known]);
     let mut walk = Units::new(&text[..text.len().min(at + LEAD)], at - len);
     walk.advance();
-    let (first_key, mut warmth, mut pieces) = (key::key_of_start(&word, known), 0, 1);
+    let (mut warmth, mut pieces) = (0, 1);
     loop {
         let piece = match walk.advance() {
             Next::Unit(piece) if (piece.kind, piece.gap) == (kind, Gap::Soft) => piece,
@@ -91,8 +107,8 @@ pub fn hidden_warmth(tables: &Tables, text: &[u8], at: usize) -> Option<u32> {
         // The sweep has a key that the first piece fills, but not the word or the mark that comes next.
         let is_anchor = role.is_marked()
             || is_new && (role.checks > 0 || role.is_rot13() || traits & traits::CLOSES_PAIR != 0);
-        // Later pieces cost a pattern's gap nothing, so the first may pair with the next word too.
-        if is_anchor || may_pair(tables, key, &walk) || may_pair(tables, first_key, &walk) {
+        // Later pieces cost a pattern's gap nothing, so the word before them may pair with the next too.
+        if is_anchor || may_pair(tables, key, &walk) || may_pair(tables, last_key, &walk) {
             return None;
         }
         warmth = warmth.max(u32::from(is_new) * (traits & traits::WARMTH));
@@ -123,7 +139,7 @@ fn may_pair(tables: &Tables, key: u64, walk: &Units) -> bool {
     }
 }
 
-/// Whether the four lone letters before `at` begin some phrase, and are parted alike.
+/// Whether the four lone letters before `at` begin some phrase, and are parted as spelled letters are.
 pub fn may_be_spelled(tables: &Tables, text: &[u8], at: usize) -> bool {
     let is_letter = |at: &usize| is_word_byte(text[*at]) || (0xC0..SOFT).contains(&text[*at]);
     let (mut starts, mut letters) = ((at.saturating_sub(16)..at).rev().filter(is_letter), [0; 4]);

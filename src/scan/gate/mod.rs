@@ -15,7 +15,7 @@ use super::simd::masks::{mask, set_bits};
 use super::sweep::{Flag, MAX_WORDS, SPAN, Sweep, Words};
 use crate::alphabet::key::{self, Setting};
 use crate::alphabet::units::ascii_mark;
-use crate::alphabet::{first_char, last_char};
+use crate::alphabet::{SOFT, first_char, last_char};
 use crate::rules::tables::{LikelyRoles, Role, Tables};
 
 /// How far from its anchor a match may start or end, in bytes.
@@ -252,10 +252,12 @@ fn ascii_marks(text: &[u8], word: Range<usize>, (before, after): (u8, u8)) -> (u
     if (before | after).is_ascii() {
         return (before, after);
     }
-    let mark = |byte: u8, c: Option<char>| c.and_then(ascii_mark).unwrap_or(byte);
-    let (earlier, later) = (text.get(..word.start), text.get(word.end..));
+    // Invisible characters do not part a mark from its word.
+    let earlier = text.get(..word.start.saturating_sub((before == SOFT).into()));
+    let later = text.get(word.end + usize::from(after == SOFT)..);
+    let mark = |c: char| ascii_mark(c).or(u8::try_from(c).ok());
     (
-        mark(before, earlier.and_then(last_char)),
-        mark(after, later.and_then(first_char)),
+        earlier.and_then(last_char).and_then(mark).unwrap_or(b' '),
+        later.and_then(first_char).and_then(mark).unwrap_or(b' '),
     )
 }

@@ -201,6 +201,7 @@ impl Reader {
                 if is_spelled(unit) {
                     let is_new_line = text[before..unit.range().start].contains(&b'\n');
                     unit.gap = if is_new_line { Gap::Line } else { Gap::Space };
+                    unit.is_piece = false;
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{MAX_UNITS, shapes};
 use crate::alphabet::key;
-use crate::alphabet::units::{Gap, Unit, UnitKind};
+use crate::alphabet::units::{Unit, UnitKind};
 use crate::alphabet::wording::{self, HEAT_WORDS, HOT, MAX_TERMS};
 use crate::rules::tables::{Tables, known, traits};
 use crate::scan::buffer::Buffer;
@@ -170,11 +170,7 @@ fn swept_key(units: &[Unit], index: usize) -> u64 {
 /// The unit at `first`, with the pieces of its word that a disguise cut off it.
 #[inline(always)]
 pub fn pieces(units: &[Unit], first: usize) -> &[Unit] {
-    let is_piece = |unit: &&Unit| {
-        matches!(unit.gap, Gap::Soft | Gap::Spelled)
-            && unit.cost() == 0
-            && unit.kind == units[first].kind
-    };
+    let is_piece = |unit: &&Unit| unit.is_piece && unit.kind == units[first].kind;
     &units[first..=first + units[first + 1..].iter().take_while(is_piece).count()]
 }
 

@@ -226,9 +226,8 @@ impl Columns {
             | narrow.without(narrow.then(2)).then(2).without(non_ascii);
         // Lists of digits are common, so the first and the last of the four must be letters.
         let after_letter = after_lone & (at.bits(&self.letter_or_angle) | non_ascii).then(1);
-        let spelled = after_lone.between(after_letter, 2)
-            | after_lone.between(after_letter, 3)
-            | after_lone.between(after_letter, 4);
+        let second = after_letter.spread() & after_lone;
+        let spelled = (second.spread() & after_lone).spread();
         (spelled & after_letter).mask()
     }
 

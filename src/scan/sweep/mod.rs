@@ -124,7 +124,7 @@ impl Sweep {
             return false;
         }
         for at in self.cuts.iter().map(|&at| usize::from(at)) {
-            let warmth = cuts::hidden_warmth(tables, window.text(), at);
+            let warmth = cuts::hidden_warmth(tables, window.text(), at, words.key_before(at));
             let is_allowed_for =
                 words.allow_for_pieces(at, warmth.unwrap_or(0), &self.cuts) && warmth.is_some();
             if !is_allowed_for && self.own.contains(&at) {

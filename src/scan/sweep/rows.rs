@@ -126,10 +126,10 @@ impl<S: Simd> Bits<S> {
         sixteen.repeated(ENCODED_RUN as u32 - 16).mask()
     }
 
-    /// The places that follow one of `firsts` and then two of these, each `stride` after the other.
+    /// The places two to four bytes after these, where the next letter of a spelled word may be.
     #[inline(always)]
-    pub fn between(self, firsts: Self, stride: u32) -> Self {
-        ((firsts.then(stride) & self).then(stride) & self).then(stride)
+    pub fn spread(self) -> Self {
+        self.then(2) | self.then(3) | self.then(4)
     }
 }
 

@@ -253,6 +253,11 @@ impl Words {
         most < HOT.into()
     }
 
+    /// The key of the last word of running text before the place `at`.
+    pub fn key_before(&self, at: usize) -> u64 {
+        self.key(self.first_word_from(at) - 1)
+    }
+
     fn first_word_from(&self, at: usize) -> usize {
         let offsets = &self.offsets[FIRST..self.edges[1].0];
         FIRST + offsets.partition_point(|&offset| self.origin + usize::from(offset) < at)

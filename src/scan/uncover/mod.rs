@@ -155,12 +155,7 @@ fn fold_char(
     window: &mut Window,
 ) -> usize {
     let Some((c, len)) = escape::next_char(&input[at..]) else {
-        window.replace(
-            offset + at..offset + at + 1,
-            Utf8::of(' '),
-            Disguises::NONE,
-            false,
-        );
+        window.copy(Utf8::of(' '));
         return at + 1;
     };
     if len == 1 {
