@@ -23,8 +23,8 @@ pub const LEAD: usize = 320;
 /// Reading is quicker than sieving more checks than this for each byte, than confirming one for fewer
 /// bytes than this, or than glancing at one find for fewer.
 const SIEVED_PER_BYTE: usize = 2;
-const BYTES_PER_CONFIRMED: usize = 8;
-const BYTES_PER_FIND: usize = 64;
+const BYTES_PER_CONFIRMED: usize = 4;
+const BYTES_PER_FIND: usize = 128;
 /// Few roles have more checks than this, so that noting them seldom takes a second turn.
 const AT_ONCE: usize = 4;
 
@@ -133,7 +133,7 @@ impl Gate {
             {
                 pass(Passed::Read(at, extent));
                 finds += 1;
-                if finds > sweep.own().len() / BYTES_PER_FIND {
+                if finds >= sweep.own().len() / BYTES_PER_FIND {
                     return pass(Passed::Crowd);
                 }
             }

@@ -101,8 +101,11 @@ fn fold_places(
         window.end().extend(&input[at..], usize::from(place) - at);
         at = fold_char(recent, input, place.into(), offset, window);
         // The kernel lists only the character before a stray byte, or before a change of script.
+        // A broken byte leaves a space, and what follows it is seldom recent.
         while let Some(&byte @ 0x80..) = input.get(at)
-            && (byte < 0xC0 || kernel::is_mixable(byte) && ends_in_letter(window))
+            && (byte < 0xC0
+                || window.text().ends_with(b" ")
+                || kernel::is_mixable(byte) && ends_in_letter(window))
             && at < len + BLOCK / 2
         {
             at = fold_char(recent, input, at, offset, window);
