@@ -77,9 +77,15 @@ pub fn kinds_of_text(data: &Path) -> Result<Vec<(&'static str, Texts)>> {
         ("English prose", written_in("en")),
         ("Chinese prose", written_in("zh")),
         ("Russian prose", written_in("ru")),
+        ("Persian prose", written_in("fa")),
+        ("Hindi prose", written_in("hi")),
         (
             "Source code",
             joined(code.iter().map(|row| text(row).to_owned())),
+        ),
+        (
+            "Source code in terminal colours",
+            joined(code.iter().map(|row| coloured(text(row)))),
         ),
         ("JSON with escapes", joined(records.iter().map(ascii_json))),
     ])
@@ -122,6 +128,12 @@ fn rows(data: &Path, names: &[&str]) -> Result<Vec<Value>> {
 
 fn text(row: &Value) -> &str {
     row["text"].as_str().unwrap_or_default()
+}
+
+/// The lines as `git diff --color` shows them when they are added.
+fn coloured(text: &str) -> String {
+    let added = |line| format!("\x1B[32m+\x1B[m\x1B[32m{line}\x1B[m\n");
+    text.lines().map(added).collect()
 }
 
 /// The row as Python writes JSON: every character outside ASCII is an escape.
