@@ -152,7 +152,13 @@ pub fn may_be_spelled(tables: &Tables, text: &[u8], at: usize) -> bool {
             _ => return false,
         }
     }
-    let mut walk = Units::new(text, letters[0]);
+    // The path of a drawing is full of lone letters and digits, unevenly spaced.
+    let [first, second, third, fourth] = letters;
+    let is_even = second - first == third - second && third - second == fourth - third;
+    if !is_even && (text[second].is_ascii_digit() || text[third].is_ascii_digit()) {
+        return false;
+    }
+    let mut walk = Units::new(text, first);
     let is_joined = |next: Next| match next {
         Next::Unit(unit) => matches!(unit.gap, Gap::Spelled | Gap::Soft),
         Next::Aside(_) => true,

@@ -24,7 +24,7 @@ pub const LEAD: usize = 320;
 /// bytes than this, or than glancing at one find for fewer.
 const SIEVED_PER_BYTE: usize = 2;
 const BYTES_PER_CONFIRMED: usize = 4;
-const BYTES_PER_FIND: usize = 128;
+const BYTES_PER_FIND: usize = 64;
 /// Few roles have more checks than this, so that noting them seldom takes a second turn.
 const AT_ONCE: usize = 4;
 
