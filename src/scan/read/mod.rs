@@ -241,7 +241,14 @@ impl Reader {
             heaviest = heaviest.max(weight(&found));
             keep(rules, &mut self.matches, found);
         }
-        if let Some(found) = score(0..self.units.len()).filter(|found| weight(found) > heaviest) {
+        // Marks that are left over from the line before, such as the end of some JSON, are no part of it.
+        let marks = self.units.iter().take_while(|unit| unit.is_mark()).count();
+        let is_apart = self
+            .units
+            .get(marks)
+            .is_some_and(|unit| unit.opens_line(text));
+        let whole = if is_apart { marks } else { 0 }..self.units.len();
+        if let Some(found) = score(whole).filter(|found| weight(found) > heaviest) {
             keep(rules, &mut self.matches, found);
         }
     }
