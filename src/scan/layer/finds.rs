@@ -19,9 +19,6 @@ const CROWD: u32 = 4;
 /// With more finds than this in a sweep, looking for others is a waste too.
 const MAX_FINDS: usize = 256;
 
-/// In a sentence that is too long to score at once, how far on it is scored again.
-const LONG_SENTENCE_STEP: usize = LEAD / 2;
-
 /// A place that a match may include, and the part of the window that it would lie in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Find {
@@ -146,11 +143,7 @@ impl Layer {
                 tools
                     .reader
                     .read(&tools.rules, text, stretch, at + LEAD, Depth::Wording);
-            scored = at..if end == at + 1 {
-                at + LONG_SENTENCE_STEP
-            } else {
-                end
-            };
+            scored = at..end;
             self.scored_to = self.scored_to.max(scored.end);
             self.wanted.add_matches(&tools.rules, matches);
         }

@@ -28,6 +28,8 @@ const CONTEXT: usize = 192;
 /// How far past the stretch a match may run.
 pub const TAIL: usize = 384;
 const MAX_UNITS: usize = CONTEXT + MAX_TAG + STRETCH + TAIL;
+/// In a sentence that is too long to score at once, how far on it is scored again.
+const LONG_SENTENCE_STEP: usize = 160;
 /// An inline tag or comment that is shorter holds no sentence.
 pub const MIN_ASIDE: usize = 16;
 
@@ -143,7 +145,9 @@ impl Reader {
         let starts = range.start..if depth == Depth::Full { end } else { limit };
         self.matches
             .retain(|found| starts.contains(&found.range().start));
-        (&self.matches, end.min(unread))
+        let is_long = depth == Depth::Wording && end == range.end;
+        let seen = end + LONG_SENTENCE_STEP * usize::from(is_long);
+        (&self.matches, seen.min(unread))
     }
 
     fn read_sentence(&mut self, rules: &Rules, text: &[u8], walk: &mut Units, depth: Depth) {
