@@ -30,7 +30,11 @@ pub fn scan(input: &[u8]) {
 
 /// The sweep misses nothing that running every rule at every word finds, and invents nothing.
 pub fn sweep(input: &[u8]) {
-    with_scanner(|scanner| assert_same_as_reference(scanner, input));
+    // A short text is read whole at the gate's first find, which would hide the lack of others.
+    let padded = [input, &[b' '; 1200]].concat();
+    for text in [input, &padded] {
+        with_scanner(|scanner| assert_same_as_reference(scanner, text));
+    }
 }
 
 /// The input, laid across a seam of the scanner's, gives the same report in pieces as whole.

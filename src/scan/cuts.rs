@@ -18,13 +18,13 @@ pub fn char_cuts(text: &[u8], at: usize) -> bool {
     // Read outwards, a two-byte letter has its lead second before the marker, and first after it.
     let (before, after) = (text[..at].iter().rev(), text[at + 1..].iter());
     let ascii = [
-        letters(before.clone(), is_word_byte),
-        letters(after.clone(), is_word_byte),
+        leading(before.clone(), is_word_byte),
+        leading(after.clone(), is_word_byte),
     ];
     let is_lead = |byte| matches!(byte, 0xC2..0xE0);
     let foreign = [
-        letters(before.skip(1).step_by(2), is_lead),
-        letters(after.step_by(2), is_lead),
+        leading(before.skip(1).step_by(2), is_lead),
+        leading(after.step_by(2), is_lead),
     ];
     // A lone letter may be one of a word that is spelled out.
     [ascii, foreign]
@@ -33,7 +33,7 @@ pub fn char_cuts(text: &[u8], at: usize) -> bool {
 }
 
 /// How many of the first two `bytes` pass `test` in a row.
-fn letters<'t>(bytes: impl Iterator<Item = &'t u8>, test: impl Fn(u8) -> bool) -> usize {
+fn leading<'t>(bytes: impl Iterator<Item = &'t u8>, test: impl Fn(u8) -> bool) -> usize {
     bytes.take(2).take_while(|&&byte| test(byte)).count()
 }
 

@@ -116,8 +116,8 @@ impl Reader {
             range.start
         };
         // A comment is read without its last byte, so another that opens in it stays unclosed.
-        let comment =
-            comment_end(text, from).filter(|&end| depth != Depth::Full && range.end < end);
+        let comment = (depth != Depth::Full).then(|| comment_end(text, from));
+        let comment = comment.flatten().filter(|&end| range.end < end);
         let limit = limit.min(comment.map_or(text.len(), |end| end - 1));
         let mut walk = Units::new(&text[..limit], from);
         let mut unread = usize::MAX;
