@@ -124,9 +124,10 @@ impl Sweep {
             return false;
         }
         for at in self.cuts.iter().map(|&at| usize::from(at)) {
-            let warmth = cuts::hidden_warmth(tables, window.text(), at, words.key_before(at));
+            let word = words.first_word_from(at);
+            let warmth = cuts::hidden_warmth(tables, window.text(), at, words.key(word - 1));
             let is_allowed_for =
-                words.allow_for_pieces(at, warmth.unwrap_or(0), &self.cuts) && warmth.is_some();
+                words.allow_for_pieces(word, warmth.unwrap_or(0), &self.cuts) && warmth.is_some();
             if !is_allowed_for && self.own.contains(&at) {
                 on_cut(at);
             }

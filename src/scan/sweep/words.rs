@@ -217,13 +217,12 @@ impl Words {
         wording::heat(words) >= HOT.into()
     }
 
-    /// Makes the words of running text on both sides of the place `at` belong to every class, as edges do.
+    /// Makes `word` and the one before, which lie on both sides of a cut, belong to every class, as edges do.
     ///
     /// They are pieces of a cut word, and put the words around them further apart than they are. False
     /// if that is not enough, since those might be hot with the whole word, which has this `warmth`.
-    /// `cuts` are all such places, in order.
-    pub fn allow_for_pieces(&mut self, at: usize, warmth: u32, cuts: &[u16]) -> bool {
-        let word = self.first_word_from(at);
+    /// `cuts` are the places of all cuts, in order.
+    pub fn allow_for_pieces(&mut self, word: usize, warmth: u32, cuts: &[u16]) -> bool {
         self.has_pieces = true;
         for piece in [word - 1, word] {
             self.traits[piece] |= traits::SIGNS;
@@ -253,12 +252,8 @@ impl Words {
         most < HOT.into()
     }
 
-    /// The key of the last word of running text before the place `at`.
-    pub fn key_before(&self, at: usize) -> u64 {
-        self.key(self.first_word_from(at) - 1)
-    }
-
-    fn first_word_from(&self, at: usize) -> usize {
+    /// The first word of running text from the place `at` on.
+    pub(super) fn first_word_from(&self, at: usize) -> usize {
         let offsets = &self.offsets[FIRST..self.edges[1].0];
         FIRST + offsets.partition_point(|&offset| self.origin + usize::from(offset) < at)
     }
